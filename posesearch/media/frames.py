@@ -1,0 +1,56 @@
+"""What the readers return."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Image = NDArray[np.uint8]  # (height, width, 3) RGB
+
+TIME_TOLERANCE = 0.0006  # seconds: a time printed to the millisecond still names its frame
+WORKING_PIXELS = 1920 * 1080  # larger frames are reduced to this area: no estimator gains from more
+THUMBNAIL_WIDTH = 128
+
+
+class Frame(Protocol):
+    """One frame, converted only as far as it is used."""
+
+    @property
+    def time(self) -> float:
+        """Seconds from the start, as a player shows them; 0 for a picture."""
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Width and height as displayed. Poses are in these pixels."""
+
+    @property
+    def image(self) -> Image:
+        """The displayed frame, reduced in proportion to at most `WORKING_PIXELS`."""
+
+    @property
+    def thumbnail(self) -> Image:
+        """The displayed frame, `THUMBNAIL_WIDTH` on its longer side. Cheap enough for every frame."""
+
+
+@dataclass(frozen=True)
+class Survey:
+    """A file's outline. `seams` are the times at which its chunks start, the first being 0."""
+
+    size: tuple[int, int]
+    seconds: float = 0.0
+    rate: float = 0.0  # frames a second; 0 for a picture
+    seams: tuple[float, ...] = (0.0,)
+    damage: str | None = None  # why not all of the file can be read, where that shows without decoding
+
+
+def reduced(size: tuple[int, int], factor: float) -> tuple[int, int]:
+    return max(1, round(size[0] * factor)), max(1, round(size[1] * factor))
+
+
+def working_size(size: tuple[int, int]) -> tuple[int, int]:
+    return reduced(size, min(1.0, (WORKING_PIXELS / (size[0] * size[1])) ** 0.5))
+
+
+def thumbnail_size(size: tuple[int, int]) -> tuple[int, int]:
+    return reduced(size, THUMBNAIL_WIDTH / max(size))

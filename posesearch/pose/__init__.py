@@ -1,0 +1,1 @@
+"""Poses as arrays, and everything that is a function of them alone."""

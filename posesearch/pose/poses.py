@@ -1,0 +1,182 @@
+"""The container that every stage passes on: any number of poses, as arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from posesearch.pose.skeleton import (
+    COCO,
+    LANDMARKS,
+    OPPOSITE_PART,
+    OPPOSITE_POINT,
+    PARTS,
+    POINT,
+    POINTS,
+    STICK_ENDS,
+    UPPER_BODY,
+    points,
+)
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Flags = NDArray[np.bool_]
+
+SEEN = 0.5  # the visibility from which a point or part counts as in view
+
+# Chin and crown on the line from the neck (0) through the middle of the face (1).
+CHIN, CROWN = 0.35, 1.6
+
+
+@dataclass(frozen=True)
+class Poses:
+    """N poses, in pixels of the picture as displayed (y points down).
+
+    `points` is (N, 37, 4): x, y, depth and visibility of each of `skeleton.POINTS`. A point that is
+    not known has visibility 0 and finite coordinates.
+
+    `states` is (N, P, K, 5) where an estimator gives marginals: for each of the first P parts, K
+    alternatives of weight, centre x, centre y, angle and length. A part's weights sum to 1, and the
+    angle is `arctan2(dy, dx)` along the stick.
+
+    `appearance` is (N, D) where pixels were described too: the HOG of each person's window.
+    """
+
+    points: Floats
+    states: Floats | None = None
+    appearance: Floats | None = None
+
+    @classmethod
+    def empty(cls) -> Self:
+        return cls(np.zeros((0, len(POINTS), 4), np.float32))
+
+    @classmethod
+    def from_landmarks(cls, landmarks: Floats) -> Self:
+        """From (N, 33, 4) landmarks; the ends of the torso and head sticks are placed from them."""
+        neck = landmarks[:, points("left_shoulder", "right_shoulder")].mean(1)
+        pelvis = landmarks[:, points("left_hip", "right_hip")].mean(1)
+        features = landmarks[:, points("nose", "left_ear", "right_ear")]
+        known = (features[..., 3:] > 0) + np.float32(1e-6)
+        face = (features * known).sum(1) / known.sum(1)
+        head = neck[:, None] + np.float32([[CHIN], [CROWN]]) * (face - neck)[:, None]
+        head[..., 3] = features[..., 3].max(1, keepdims=True)
+        return cls(np.concatenate([landmarks, neck[:, None], pelvis[:, None], head], 1, dtype=np.float32))
+
+    @classmethod
+    def from_coco(cls, keypoints: Floats) -> Self:
+        """From (N, 17, 3) x, y and visibility (0 to 1) in COCO order."""
+        landmarks = np.zeros((len(keypoints), LANDMARKS, 4), np.float32)
+        landmarks[:, COCO, :2], landmarks[:, COCO, 3] = keypoints[..., :2], keypoints[..., 2]
+        return cls.from_landmarks(landmarks)
+
+    @classmethod
+    def from_sticks(cls, sticks: Floats, states: Floats | None = None) -> Self:
+        """From the first 6 or all 10 sticks, (N, P, 2, 2). Sticks that share a joint meet halfway."""
+        ends = np.eye(len(POINTS), dtype=np.float32)[STICK_ENDS[: sticks.shape[1]].ravel()].T
+        count = ends.sum(1)
+        table = np.zeros((len(sticks), len(POINTS), 4), np.float32)
+        table[..., :2] = ends / np.maximum(count, 1)[:, None] @ sticks.reshape(-1, ends.shape[1], 2)
+        table[..., 3] = count > 0
+        table[:, POINT["nose"]] = table[:, points("chin", "crown")].mean(1)
+        if sticks.shape[1] == UPPER_BODY:
+            shoulders = table[:, points("left_shoulder", "right_shoulder")]
+            across = (shoulders - shoulders.mean(1, keepdims=True)) * 0.6  # hips are the narrower
+            table[:, points("left_hip", "right_hip")] = table[:, [POINT["pelvis"]]] + across
+        return cls(table, None if states is None else states.astype(np.float32))
+
+    @classmethod
+    def join(cls, batches: Sequence["Poses"]) -> Self:
+        """One container for many. An optional array is kept if every batch has it."""
+        batches = [batch for batch in batches if len(batch)]
+        if not batches:
+            return cls.empty()
+        columns = zip(*(batch.arrays() for batch in batches), strict=True)
+        return cls(
+            *(None if any(a is None for a in column) else np.concatenate(column) for column in columns)
+        )
+
+    def arrays(self) -> tuple[Any, ...]:
+        return self.points, self.states, self.appearance
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def __getitem__(self, rows: Any) -> Self:
+        """The poses at a slice, an array of row numbers or a mask."""
+        return type(self)(*(None if array is None else array[rows] for array in self.arrays()))  # type: ignore[arg-type]
+
+    def at(self, name: str) -> Floats:
+        """(N, 2) positions of one named point."""
+        return self.points[:, POINT[name], :2]
+
+    @property
+    def sticks(self) -> Floats:
+        """(N, 10, 2, 2) ends of each part, by the body's own sides."""
+        return self.points[:, STICK_ENDS, :2]
+
+    @property
+    def visibility(self) -> Floats:
+        """(N, 10): a part is as visible as its less visible end."""
+        return self.points[:, STICK_ENDS, 3].min(2)
+
+    @property
+    def part_states(self) -> Floats:
+        """(N, P, K, 5): the estimator's states, or else each stick as its part's only state."""
+        if self.states is not None:
+            return self.states
+        start, end = self.sticks.transpose(2, 3, 0, 1)
+        (x, y), (dx, dy) = (start + end) / 2, end - start
+        return np.stack([np.ones_like(x), x, y, np.arctan2(dy, dx), np.hypot(dx, dy)], -1)[:, :, None]
+
+    @property
+    def torso_length(self) -> Floats:
+        return np.maximum(np.linalg.norm(self.at("pelvis") - self.at("neck"), axis=1), 1e-3)
+
+    @property
+    def picture_order(self) -> Ints:
+        """(N, 10) part numbers that put the limbs on the picture's left first."""
+        turned_away = self.at("right_shoulder")[:, 0] > self.at("left_shoulder")[:, 0]
+        return np.where(turned_away[:, None], OPPOSITE_PART, np.arange(len(PARTS)))
+
+    @property
+    def stickmen(self) -> Floats:
+        """(N, 6, 2, 2) in Buffy Stickmen order."""
+        return np.take_along_axis(self.sticks, self.picture_order[:, :UPPER_BODY, None, None], 1)
+
+    @property
+    def boxes(self) -> Floats:
+        """(N, 4) x0, y0, x1, y1 around the neck and the points in view."""
+        places = np.where(self.points[..., 3:] >= SEEN, self.points[..., :2], self.at("neck")[:, None])
+        return np.concatenate([places.min(1), places.max(1)], 1)
+
+    def transformed(self, scale: float, shift: Floats | tuple[float, float] = (0, 0)) -> Self:
+        """Every position multiplied by `scale`, then moved by `shift`."""
+        dx, dy = shift
+        table = self.points * np.float32([scale, scale, scale, 1]) + np.float32([dx, dy, 0, 0])
+        states = self.states
+        if states is not None:
+            states = states * np.float32([1, scale, scale, 1, scale]) + np.float32([0, dx, dy, 0, 0])
+        return replace(self, points=table, states=states)
+
+    def mirrored(self, width: float = 0) -> Self:
+        """The bodies as a picture of that width shows them when flipped; appearance is not carried over."""
+        table = self.points[:, OPPOSITE_POINT] * np.float32([-1, 1, 1, 1]) + np.float32([width, 0, 0, 0])
+        states = self.states
+        if states is not None:
+            states = states[:, OPPOSITE_PART[: states.shape[1]]] * np.float32([1, -1, 1, -1, 1])
+            states += np.float32([0, width, 0, np.pi, 0])
+        return type(self)(table, states)
+
+    def between(self, places: Floats) -> Self:
+        """Poses at fractional row numbers: points interpolated, the other arrays from the nearer row."""
+        before = places.astype(int)
+        share = (places - before).astype(np.float32)[:, None, None]
+        start = self.points[before]
+        table = self.points[np.minimum(before + 1, len(self) - 1)]
+        table -= start
+        table *= share
+        table += start
+        nearer = np.rint(places).astype(int)
+        return type(self)(table, *(None if array is None else array[nearer] for array in self.arrays()[1:]))
