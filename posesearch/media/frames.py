@@ -32,6 +32,10 @@ class Frame(Protocol):
     def thumbnail(self) -> Image:
         """The displayed frame, `THUMBNAIL_WIDTH` on its longer side. Cheap enough for every frame."""
 
+    @property
+    def damaged(self) -> bool:
+        """Whether data in this frame, or between it and the one before, failed to decode."""
+
 
 @dataclass(frozen=True)
 class Survey:

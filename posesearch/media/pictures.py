@@ -16,6 +16,7 @@ class Picture:
     size: tuple[int, int]
     image: Image
     time: float = 0.0
+    damaged: bool = False
 
     @property
     def thumbnail(self) -> Image:

@@ -16,6 +16,8 @@ LONGEST_CHUNK = 60.0
 
 
 class VideoFrame:
+    damaged = False
+
     def __init__(self, frame: av.VideoFrame, time: float, scalers: tuple[VideoReformatter, ...]) -> None:
         self._frame, self._scalers = frame, scalers
         self.time, self.size = time, (frame.width, frame.height)
