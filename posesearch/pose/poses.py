@@ -26,8 +26,9 @@ Flags = NDArray[np.bool_]
 
 SEEN = 0.5  # the visibility from which a point or part counts as in view
 
-# Chin and crown on the line from the neck (0) through the middle of the face (1).
-CHIN, CROWN = 0.35, 1.6
+# The head stick from the neck, as shares of the ways to the nose and to the middle of the ears
+# (least absolute error on Buffy episodes 3 and 4).
+CHIN_AND_CROWN = np.array([[0.6, 0.0], [-0.4, 1.9]], np.float32)
 
 
 @dataclass(frozen=True)
@@ -57,11 +58,10 @@ class Poses:
         """From (N, 33, 4) landmarks; the ends of the torso and head sticks are placed from them."""
         neck = landmarks[:, points("left_shoulder", "right_shoulder")].mean(1)
         pelvis = landmarks[:, points("left_hip", "right_hip")].mean(1)
-        features = landmarks[:, points("nose", "left_ear", "right_ear")]
-        known = (features[..., 3:] > 0) + np.float32(1e-6)
-        face = (features * known).sum(1) / known.sum(1)
-        head = neck[:, None] + np.float32([[CHIN], [CROWN]]) * (face - neck)[:, None]
-        head[..., 3] = features[..., 3].max(1, keepdims=True)
+        nose, ears = landmarks[:, POINT["nose"]], landmarks[:, points("left_ear", "right_ear")]
+        skull = np.where((ears[..., 3:] > 0).all(1), ears.mean(1), nose)
+        head = neck[:, None] + CHIN_AND_CROWN @ (np.stack([nose, skull], 1) - neck[:, None])
+        head[..., 3] = nose[:, 3:]
         return cls(np.concatenate([landmarks, neck[:, None], pelvis[:, None], head], 1, dtype=np.float32))
 
     @classmethod

@@ -1,0 +1,111 @@
+"""The default estimator: two detectors propose people, and a landmark network poses each."""
+
+import numpy as np
+
+from posesearch.estimators.neural import faces
+from posesearch.estimators.neural.candidates import (
+    Candidate,
+    crop_below,
+    crops_around,
+    find_candidates,
+    find_upturned,
+    heads_of,
+    neighbours,
+    same_head,
+)
+from posesearch.estimators.neural.landmarks import LandmarkReader, Reading, averaged
+from posesearch.media import Image
+from posesearch.pose.poses import Flags, Floats, Poses
+
+# Detector input areas in pixels. Whole figures that fill a picture need the small one.
+BODY_AREAS = (160 * 96, 288 * 160)
+QUICK_FACE_AREAS, QUICK_BODY_AREAS = (256 * 160,), (224 * 128,)
+
+# Reading confidences, chosen by looking at the readings on either side in Buffy episodes 3 and 4.
+HOPELESS = 0.08
+DOUBTFUL = 0.55  # worth another try
+PERSON = 0.5  # with a quarter of the detector's score added
+STILL_THERE = 0.3
+
+
+class NeuralEstimator:
+    def __init__(self) -> None:
+        self._reader = LandmarkReader()
+
+    def estimate(self, image: Image) -> Poses:
+        return Poses.join([reading.pose for reading in self.readings(image)])
+
+    def readings(self, image: Image) -> list[Reading]:
+        candidates = find_candidates(image, faces.AREAS, BODY_AREAS)
+        people = self._confirm(image, candidates, Poses.empty(), careful=True)
+        if not any(person.confidence > DOUBTFUL for person in people):
+            people += self._confirm(image, find_upturned(image, BODY_AREAS[0]), Poses.empty(), careful=True)
+        return _once_each(people)
+
+    def spot(self, image: Image, known: Poses) -> Poses:
+        candidates = find_candidates(image, QUICK_FACE_AREAS, QUICK_BODY_AREAS)
+        people = _once_each(self._confirm(image, candidates, known, careful=False))
+        return Poses.join([person.pose for person in people if not _repeats(person.pose, known)])
+
+    def follow(self, image: Image, people: Poses, chosen: Flags) -> list[Poses]:
+        heads, followed = heads_of(people), []
+        for row in np.flatnonzero(chosen):
+            hidden = neighbours(heads[row], heads)
+            reading = self._reader.read(image, crops_around(people[[row]])[0], hidden)
+            if HOPELESS < reading.confidence < STILL_THERE:
+                reading = self._reread(image, reading, hidden)
+            others = Poses.join([*followed, people[~chosen]])
+            there = reading.confidence >= STILL_THERE and not _repeats(reading.pose, others)
+            followed.append(reading.pose if there else Poses.empty())
+        return followed
+
+    def _confirm(self, image: Image, candidates: list[Candidate], known: Poses, careful: bool) -> list[Reading]:
+        """Pose the candidates who are not yet known, and keep those who turn out to be people."""
+        likely = [c.head for c in candidates if c.face_score + c.body_score > 0.5]
+        heads, taken = np.vstack([heads_of(known), *likely]), heads_of(known)
+        people = []
+        for candidate in candidates:
+            if same_head(candidate.head, taken).any():
+                continue
+            hidden = neighbours(candidate.head, heads)
+            reading = self._first_reading(image, candidate, hidden, careful)
+            if careful and reading.confidence > HOPELESS:
+                reading = self._with_second_opinion(image, reading, hidden)
+            if reading.confidence + candidate.score / 4 > PERSON:
+                people.append(reading)
+                taken = np.vstack([taken, heads_of(reading.pose)])
+        return people
+
+    def _first_reading(self, image: Image, candidate: Candidate, hidden: Floats, careful: bool) -> Reading:
+        """A crop guessed from a face alone is rough, so its reading only serves to place a better one."""
+        readings = []
+        if candidate.body_score:
+            readings.append(self._reader.read(image, candidate.crop, hidden))
+        if not readings or (careful and candidate.face_score and readings[0].confidence < DOUBTFUL):
+            rough = self._reader.read(image, crop_below(candidate.head), hidden)
+            readings.append(self._reread(image, rough, hidden) if rough.confidence > HOPELESS else rough)
+        return max(readings, key=lambda reading: reading.confidence)
+
+    def _with_second_opinion(self, image: Image, first: Reading, hidden: Floats) -> Reading:
+        second = self._reread(image, first, hidden, mirrored=True)
+        if second.confidence > first.confidence + 0.1:  # the first crop was a poor one
+            first = self._reread(image, second, hidden)
+        return averaged(first, second)
+
+    def _reread(self, image: Image, reading: Reading, hidden: Floats, mirrored: bool = False) -> Reading:
+        return self._reader.read(image, crops_around(reading.pose)[0], hidden, mirrored)
+
+
+def _repeats(person: Poses, others: Poses) -> bool:
+    """Whether somebody among `others` has this person's head, or their neck and hips."""
+    torso_gap = np.linalg.norm(person.sticks[:, 0] - others.sticks[:, 0], axis=2).max(1)
+    same_torso = torso_gap < 0.2 * np.minimum(person.torso_length, others.torso_length)
+    return bool((same_head(heads_of(person), heads_of(others)) | same_torso).any())
+
+
+def _once_each(people: list[Reading]) -> list[Reading]:
+    kept: list[Reading] = []
+    for person in sorted(people, key=lambda reading: -reading.confidence):
+        if not _repeats(person.pose, Poses.join([other.pose for other in kept])):
+            kept.append(person)
+    return kept

@@ -1,0 +1,93 @@
+"""Where to point the landmark network. A crop is (2, 2): a hip centre and the top of that body."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from posesearch.estimators.neural import models
+from posesearch.estimators.neural.detector import Detections, detect
+from posesearch.estimators.neural.faces import FaceDetector
+from posesearch.media import Image
+from posesearch.pose.poses import Floats, Poses
+from posesearch.pose.skeleton import points
+
+BODY_LAYERS = ((8, 2), (16, 2), (32, 6))
+THRESHOLD = 0.3
+HIPS_BELOW_FACE, TOP_ABOVE_FACE = 3.9, 1.3  # face widths
+HEAD_RADIUS = 0.75  # face widths
+REACH = 1.05  # the network's own crops reach this far beyond the point farthest from the hips
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """Somebody whom the detectors may have seen; a detector that did not see them scores 0."""
+
+    head: Floats  # x, y, radius
+    crop: Floats
+    face_score: float
+    body_score: float
+
+    @property
+    def score(self) -> float:
+        return max(self.face_score, self.body_score)
+
+
+def find_candidates(image: Image, face_areas: tuple[int, ...], body_areas: tuple[int, ...]) -> list[Candidate]:
+    """Both detectors' people, the surest first. Where they agree, the body detector's crop is used."""
+    faces = FaceDetector().detect(image, THRESHOLD, face_areas)
+    bodies = detect(models.BODY, BODY_LAYERS, image, body_areas, THRESHOLD)
+    face_heads, body_heads = _heads(faces), _heads(bodies)
+    same = same_head(body_heads[:, None], face_heads)
+    agreement = (same * faces.scores).max(1, initial=0)
+    found = list(map(Candidate, body_heads, bodies.points[:, :2], agreement, bodies.scores))
+    for n in np.flatnonzero(~same.any(0)):
+        found.append(Candidate(face_heads[n], crop_below(face_heads[n]), faces.scores[n], 0.0))
+    return sorted(found, key=lambda candidate: -candidate.face_score - candidate.body_score)
+
+
+def find_upturned(image: Image, area: int) -> list[Candidate]:
+    """People whom the body detector sees when the picture is turned: lying, diving, on their heads."""
+    found = []
+    for turns in (1, 2, 3):
+        turned = np.ascontiguousarray(np.rot90(image, turns))
+        bodies = detect(models.BODY, BODY_LAYERS, turned, (area,), 0.5)
+        back = np.linalg.matrix_power(np.array([[0, 1], [-1, 0]]), turns)
+        shift = (image.shape[1::-1] - turned.shape[1::-1] @ back) / 2
+        bodies = replace(bodies, points=bodies.points @ back + shift)
+        for head, crop, score in zip(_heads(bodies), bodies.points[:, :2], bodies.scores, strict=True):
+            found.append(Candidate(np.append(head[:2] @ back + shift, head[2]), crop, 0.0, score))
+    return found
+
+
+def _heads(found: Detections) -> Floats:
+    corner, opposite = found.boxes[:, :2], found.boxes[:, 2:]
+    return np.column_stack([(corner + opposite) / 2, (opposite - corner)[:, 0] * HEAD_RADIUS])
+
+
+def heads_of(poses: Poses) -> Floats:
+    """(N, 3) centres and radii of posed people's heads."""
+    centres = poses.points[:, points("nose", "left_ear", "right_ear"), :2].mean(1)
+    return np.column_stack([centres, 0.7 * np.linalg.norm(centres - poses.at("neck"), axis=1)])
+
+
+def same_head(a: Floats, b: Floats) -> Floats:
+    """Whether either of two heads has its centre well inside the other; broadcasts."""
+    return np.linalg.norm(a[..., :2] - b[..., :2], axis=-1) < 0.45 * (a[..., 2] + b[..., 2])
+
+
+def neighbours(head: Floats, heads: Floats) -> Floats:
+    """The other heads among (M, 3), each shrunk so that it stays on its own side of `head`."""
+    others = heads[~same_head(head, heads)]
+    others[:, 2] = np.minimum(others[:, 2], np.linalg.norm(others[:, :2] - head[:2], axis=1) / 2)
+    return others
+
+
+def crop_below(head: Floats) -> Floats:
+    return head[:2] + head[2] / HEAD_RADIUS * np.array([[0, HIPS_BELOW_FACE], [0, -TOP_ABOVE_FACE]])
+
+
+def crops_around(poses: Poses) -> Floats:
+    """(N, 2, 2) crops like those that the network was trained on."""
+    hips = poses.at("pelvis")
+    reach = REACH * np.linalg.norm(poses.points[..., :2] - hips[:, None], axis=2).max(1)
+    return np.stack([hips, hips + (poses.at("neck") - hips) * (reach / poses.torso_length)[:, None]], 1)

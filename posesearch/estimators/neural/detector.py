@@ -1,0 +1,55 @@
+"""What the face and body detectors share: both give a face box and some points for each anchor."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from posesearch.estimators.neural.network import Network, anchors, fitted, sigmoid
+from posesearch.media import Image
+from posesearch.pose.boxes import iou, suppress
+from posesearch.pose.poses import Floats
+
+SAME_FACE = 0.3  # IoU from which two boxes show one face
+
+
+@dataclass(frozen=True)
+class Detections:
+    """(N, 4) face boxes, (N,) scores in falling order and (N, K, 2) points, in the image's pixels."""
+
+    boxes: Floats
+    scores: Floats
+    points: Floats
+
+
+@lru_cache(maxsize=8)
+def _network(model: str, layers: tuple[tuple[int, int], ...], size: tuple[int, int]) -> tuple[Network, Floats]:
+    centres = np.concatenate([anchors(size, *layer) for layer in layers])
+    return Network(model, size, outputs=(0, 1), darkest=-1), centres
+
+
+def detect(
+    model: str, layers: tuple[tuple[int, int], ...], image: Image, areas: tuple[int, ...], threshold: float
+) -> Detections:
+    """Run a detector on the image at each of `areas`. A layer is a stride and its anchors a cell."""
+    rows, scores = [], []
+    for area in areas:
+        small, scale = fitted(image, area)
+        network, centres = _network(model, layers, (small.shape[1], small.shape[0]))
+        offsets, logits = network(small)
+        chance = sigmoid(logits[:, 0])
+        found = chance > threshold
+        pairs = offsets.reshape(len(offsets), -1, 2)[found]
+        middle, half = pairs[:, :1], pairs[:, 1:2] / 2
+        rows.append((np.concatenate([middle - half, middle + half, pairs[:, 2:]], 1) + centres[found, None]) * scale)
+        scores.append(chance[found])
+    return _blend(np.concatenate(rows), np.concatenate(scores))
+
+
+def _blend(rows: Floats, scores: Floats) -> Detections:
+    """Replace each cluster of overlapping anchors, (N, 2 + K, 2), by its score-weighted mean."""
+    boxes = rows[:, :2].reshape(-1, 4)
+    best = suppress(boxes, scores, SAME_FACE)
+    weights = (iou(boxes[best, None], boxes) > SAME_FACE) * scores + np.eye(len(rows))[best] * 1e-6
+    means = np.einsum("bn,nkc->bkc", weights / weights.sum(1, keepdims=True), rows).astype(np.float32)
+    return Detections(means[:, :2].reshape(-1, 4), scores[best], means[:, 2:])

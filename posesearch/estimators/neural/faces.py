@@ -1,0 +1,13 @@
+"""BlazeFace, the full-range face detector."""
+
+from posesearch.estimators.neural.detector import Detections, detect
+from posesearch.estimators.neural.models import FACE
+from posesearch.media import Image
+
+AREAS = (256 * 160, 448 * 256)  # input pixels: one for close-ups, one for whole figures
+
+
+class FaceDetector:
+    def detect(self, image: Image, threshold: float = 0.3, areas: tuple[int, ...] = AREAS) -> Detections:
+        """Points are the right and left eye, nose, mouth, and right and left ear."""
+        return detect(FACE, ((4, 1),), image, areas, threshold)
