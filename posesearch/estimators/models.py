@@ -20,6 +20,7 @@ SHA256 = {
     BODY: "9ba9dd3d42efaaba86b4ff0122b06f29c4122e756b329d89dca1e297fd8f866c",
     LANDMARKS: "e9a5c5cb17f736fafd4c2ec1da3b3d331d6edbe8a0d32395855aeb2cdfd64b9f",
 }
+NEEDED_BY = {"neural": (FACE, BODY, LANDMARKS), "pictorial": (FACE,), "poselet": (FACE,)}
 DOWNLOAD = [
     *("download", "--no-deps", "--only-binary=:all:"),
     *("--platform", "manylinux_2_28_x86_64", "--python-version", "3.11", WHEEL),
@@ -30,6 +31,12 @@ SUPPLY = (
 )
 
 log = logging.getLogger(__name__)
+
+
+def provide(estimator: str) -> None:
+    """Have an estimator's models at hand before workers start, so that they are fetched, or missed, once."""
+    for name in NEEDED_BY.get(estimator, ()):
+        model_bytes(name)
 
 
 def model_bytes(name: str) -> bytes:
