@@ -1,1 +1,26 @@
 """Find every moment in a video collection in which somebody stands a given way."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from posesearch.errors import Error
+
+if TYPE_CHECKING:
+    from posesearch.library import Library
+    from posesearch.moments import estimate
+    from posesearch.pose.person import Hit, Person
+
+__all__ = ["Error", "Hit", "Library", "Person", "estimate"]
+
+# Imported on first use, so that `posesearch --help` and worker processes load only what they need.
+_HOMES = {"Library": "library", "estimate": "moments", "Hit": "pose.person", "Person": "pose.person"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

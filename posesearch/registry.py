@@ -1,5 +1,6 @@
 """Named things, built in or added by other packages through entry points, imported only when used."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
@@ -29,6 +30,11 @@ class Registry:
             if candidate.lower() == name.lower():
                 return candidate
         raise Error(f"there is no {self.kind} named {name!r}; choose one of {', '.join(known)}")
+
+    def spellings(self, names: str | Iterable[str]) -> list[str]:
+        """Like `spelling`, for several names or for "all"."""
+        names = [names] if isinstance(names, str) else list(names)
+        return list(self.targets()) if "all" in names else [self.spelling(name) for name in names]
 
     def create(self, name: str) -> Any:
         name = self.spelling(name)

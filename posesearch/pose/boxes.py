@@ -1,8 +1,13 @@
 """Geometry of boxes, each x0, y0, x1, y1."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from posesearch.pose.poses import Floats
+if TYPE_CHECKING:
+    from posesearch.pose.poses import Floats
 
 
 def area(boxes: Floats) -> Floats:

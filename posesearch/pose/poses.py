@@ -2,14 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from posesearch.pose.boxes import squares
 from posesearch.pose.skeleton import (
     COCO,
     LANDMARKS,
+    LIMBS,
     OPPOSITE_PART,
     OPPOSITE_POINT,
     PARTS,
@@ -118,8 +121,9 @@ class Poses:
 
     @property
     def visibility(self) -> Floats:
-        """(N, 10): a part is as visible as its less visible end."""
-        return self.points[:, STICK_ENDS, 3].min(2)
+        """(N, 10): a limb is as visible as its less visible end, the torso and head as their inner one."""
+        inner, outer = self.points[:, STICK_ENDS.T, 3].transpose(1, 0, 2)
+        return np.where(LIMBS, np.minimum(inner, outer), inner)
 
     @property
     def part_states(self) -> Floats:
@@ -140,7 +144,7 @@ class Poses:
         turned_away = self.at("right_shoulder")[:, 0] > self.at("left_shoulder")[:, 0]
         return np.where(turned_away[:, None], OPPOSITE_PART, np.arange(len(PARTS)))
 
-    @property
+    @cached_property
     def stickmen(self) -> Floats:
         """(N, 6, 2, 2) in Buffy Stickmen order."""
         return np.take_along_axis(self.sticks, self.picture_order[:, :UPPER_BODY, None, None], 1)
@@ -151,6 +155,11 @@ class Poses:
         places = np.where(self.points[..., 3:] >= SEEN, self.points[..., :2], self.at("neck")[:, None])
         return np.concatenate([places.min(1), places.max(1)], 1)
 
+    @property
+    def busts(self) -> Floats:
+        """(N, 4) boxes around head and shoulders: the paper's upper-body detection windows."""
+        return squares(self.at("neck"), 1.2 * self.torso_length)
+
     def transformed(self, scale: float, shift: Floats | tuple[float, float] = (0, 0)) -> Self:
         """Every position multiplied by `scale`, then moved by `shift`."""
         dx, dy = shift
@@ -159,6 +168,12 @@ class Poses:
         if states is not None:
             states = states * np.float32([1, scale, scale, 1, scale]) + np.float32([0, dx, dy, 0, 0])
         return replace(self, points=table, states=states)
+
+    def framed(self, box: Floats) -> Self:
+        """With every point outside a box (x0, y0, x1, y1) marked as unseen."""
+        table = self.points.copy()
+        table[..., 3] *= ((table[..., :2] >= box[:2]) & (table[..., :2] <= box[2:])).all(2)
+        return replace(self, points=table)
 
     def mirrored(self, width: float = 0) -> Self:
         """The bodies as a picture of that width shows them when flipped; appearance is not carried over."""

@@ -49,6 +49,7 @@ STICKS = {
 PARTS = tuple(STICKS)
 PART = {name: number for number, name in enumerate(PARTS)}
 UPPER_BODY = 6
+LIMBS = np.array([name not in ("torso", "head") for name in PARTS])
 
 
 def points(*names: str) -> list[int]:

@@ -59,7 +59,9 @@ class NeuralEstimator:
             followed.append(reading.pose if there else Poses.empty())
         return followed
 
-    def _confirm(self, image: Image, candidates: list[Candidate], known: Poses, careful: bool) -> list[Reading]:
+    def _confirm(
+        self, image: Image, candidates: list[Candidate], known: Poses, careful: bool
+    ) -> list[Reading]:
         """Pose the candidates who are not yet known, and keep those who turn out to be people."""
         likely = [c.head for c in candidates if c.face_score + c.body_score > 0.5]
         heads, taken = np.vstack([heads_of(known), *likely]), heads_of(known)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from posesearch.estimators.neural import models
+from posesearch.estimators import models
 from posesearch.estimators.neural.detector import Detections, detect
 from posesearch.estimators.neural.faces import FaceDetector
 from posesearch.media import Image
@@ -32,7 +32,9 @@ class Candidate:
         return max(self.face_score, self.body_score)
 
 
-def find_candidates(image: Image, face_areas: tuple[int, ...], body_areas: tuple[int, ...]) -> list[Candidate]:
+def find_candidates(
+    image: Image, face_areas: tuple[int, ...], body_areas: tuple[int, ...]
+) -> list[Candidate]:
     """Both detectors' people, the surest first. Where they agree, the body detector's crop is used."""
     faces = FaceDetector().detect(image, THRESHOLD, face_areas)
     bodies = detect(models.BODY, BODY_LAYERS, image, body_areas, THRESHOLD)

@@ -23,7 +23,9 @@ class Detections:
 
 
 @lru_cache(maxsize=8)
-def _network(model: str, layers: tuple[tuple[int, int], ...], size: tuple[int, int]) -> tuple[Network, Floats]:
+def _network(
+    model: str, layers: tuple[tuple[int, int], ...], size: tuple[int, int]
+) -> tuple[Network, Floats]:
     centres = np.concatenate([anchors(size, *layer) for layer in layers])
     return Network(model, size, outputs=(0, 1), darkest=-1), centres
 
@@ -41,7 +43,9 @@ def detect(
         found = chance > threshold
         pairs = offsets.reshape(len(offsets), -1, 2)[found]
         middle, half = pairs[:, :1], pairs[:, 1:2] / 2
-        rows.append((np.concatenate([middle - half, middle + half, pairs[:, 2:]], 1) + centres[found, None]) * scale)
+        rows.append(
+            (np.concatenate([middle - half, middle + half, pairs[:, 2:]], 1) + centres[found, None]) * scale
+        )
         scores.append(chance[found])
     return _blend(np.concatenate(rows), np.concatenate(scores))
 

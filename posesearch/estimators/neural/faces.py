@@ -1,7 +1,7 @@
 """BlazeFace, the full-range face detector."""
 
+from posesearch.estimators.models import FACE
 from posesearch.estimators.neural.detector import Detections, detect
-from posesearch.estimators.neural.models import FACE
 from posesearch.media import Image
 
 AREAS = (256 * 160, 448 * 256)  # input pixels: one for close-ups, one for whole figures

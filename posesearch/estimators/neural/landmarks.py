@@ -6,7 +6,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from posesearch.estimators.neural import models
+from posesearch.estimators import models
 from posesearch.estimators.neural.network import Network, sigmoid
 from posesearch.media import Image
 from posesearch.pose.poses import Floats, Poses
@@ -53,7 +53,9 @@ class LandmarkReader:
         axes = np.array([[down[1], -down[0]], down]) * [[-1 if mirrored else 1], [1]]
         corner = centre - axes.sum(0) * SIDE / 2
         by_pixel_centres = np.vstack([axes, corner + axes.sum(0) / 2 - 0.5]).T
-        patch = cv2.warpAffine(image, by_pixel_centres, (SIDE, SIDE), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+        patch = cv2.warpAffine(
+            image, by_pixel_centres, (SIDE, SIDE), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        )
         if len(hidden):
             paint = image[::16, ::16].mean((0, 1)).tolist()
             discs = np.column_stack([(hidden[:, :2] - corner) @ axes.T / scale, hidden[:, 2]]) / scale
@@ -63,7 +65,16 @@ class LandmarkReader:
         values = values.reshape(-1, 5)[:LANDMARKS]
         places, heat = refine(values[:, :2], logits)
         landmarks = np.column_stack([places @ axes + corner, values[:, 2] * scale, sigmoid(values[:, 3])])
-        if world: landmarks = np.column_stack([landmarks, sigmoid(values[:, 4]), heat, world[0].reshape(-1,3)[:33,:2] @ axes / scale, world[0].reshape(-1,3)[:33,2]])
+        if world:
+            landmarks = np.column_stack(
+                [
+                    landmarks,
+                    sigmoid(values[:, 4]),
+                    heat,
+                    world[0].reshape(-1, 3)[:33, :2] @ axes / scale,
+                    world[0].reshape(-1, 3)[:33, 2],
+                ]
+            )
         order = OPPOSITE if mirrored else slice(None)
         return Reading(landmarks[order], heat[order], float(heat[BUST].mean() * np.sqrt(flag[0])))
 

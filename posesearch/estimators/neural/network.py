@@ -11,7 +11,7 @@ import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter
 
-from posesearch.estimators.neural.models import model_bytes
+from posesearch.estimators.models import model_bytes
 from posesearch.media import Image
 from posesearch.pose.poses import Floats
 

@@ -1,0 +1,3 @@
+from posesearch.cli import main
+
+main()

@@ -1,0 +1,51 @@
+"""The command line: each command parses, calls the library and prints."""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+import click
+
+from posesearch.cli import indexing, searching
+from posesearch.errors import Error
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(package_name="posesearch")
+def commands() -> None:
+    """Find every moment in a video collection in which somebody stands a given way.
+
+    \b
+      posesearch index movie.mp4
+      posesearch query frame.png -o hits.png
+
+    A REF names a moment and a person: FILE[@TIME[-TIME]][#N], as in movie.mp4@1:23.5#2.
+    """
+
+
+for command in (indexing.index, indexing.info, indexing.remove, searching.query, searching.pose):
+    commands.add_command(command)
+
+
+class Remarks(logging.Handler):
+    """Looks up stderr each time, so that remarks appear above a running progress bar."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(("Error: " if record.levelno >= logging.ERROR else "") + record.getMessage(), file=sys.stderr)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    os.environ.setdefault(
+        "OPENBLAS_NUM_THREADS", "1"
+    )  # small products; idle threads only spin against the workers
+    log = logging.getLogger("posesearch")
+    log.handlers, log.level = [Remarks()], logging.INFO
+    try:
+        commands(arguments, prog_name="posesearch")
+    except Error as error:
+        log.error("%s", error)
+        sys.exit(1)
+    except OSError as error:
+        log.error("%s%s", f"{error.filename}: " if error.filename else "", error.strerror or error)
+        sys.exit(1)

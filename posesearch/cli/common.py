@@ -1,0 +1,106 @@
+"""What the commands share: options that are defined once, opening the library, and printing."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from posesearch.errors import Error
+from posesearch.refs import Ref, parse_ref
+from posesearch.registry import Registry
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from posesearch.library import Library
+
+
+class RefType(click.ParamType):
+    name = "REF"
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> Ref:
+        try:
+            return value if isinstance(value, Ref) else parse_ref(value)
+        except Error as error:
+            raise click.UsageError(str(error)) from None
+
+
+class Registered(click.ParamType):
+    """The name of an estimator or a descriptor, in any letter case."""
+
+    name = "NAME"
+
+    def __init__(self, registry: str, also: Sequence[str] = ()) -> None:
+        self._registry, self._also = registry, also
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> str:
+        from pkgutil import resolve_name
+
+        registry: Registry = resolve_name(self._registry)
+        try:
+            return value if value in self._also else registry.spelling(value)
+        except Error as error:
+            raise click.UsageError(str(error)) from None
+
+
+REF = RefType()
+ESTIMATOR = Registered("posesearch.estimators:ESTIMATORS")
+DESCRIPTOR = Registered("posesearch.pose.descriptors:DESCRIPTORS")
+FILE = click.Path(dir_okay=False, path_type=Path)
+ANY_PATH = click.Path(path_type=Path, readable=False)
+
+db_option = click.option(
+    "--db", type=FILE, help="The library. [default: POSESEARCH_DB, else in your data folder]"
+)
+format_option = click.option(
+    "--format",
+    "style",
+    type=click.Choice(["table", "json", "csv"], case_sensitive=False),
+    default="table",
+    show_default=True,
+)
+estimator_option = click.option(
+    "--estimator",
+    type=ESTIMATOR,
+    help="neural, pictorial or poselet. [default: the library's own, else neural]",
+)
+descriptor_option = click.option(
+    "--descriptor", type=DESCRIPTOR, help="limbs, A, B, C or hog. [default: limbs]"
+)
+parts_option = click.option(
+    "--parts",
+    type=click.Choice(["upper", "full", "arms", "legs", "left-arm", "right-arm"], case_sensitive=False),
+    help="What to compare; sides are the body's own. [default: what is visible]",
+)
+
+
+def open_library(db: Path | None, estimator: str | None = None, create: bool = False) -> Library:
+    from posesearch.library import Library
+
+    return Library(db, estimator, create=create)
+
+
+def emit(
+    style: str, value: Any, table: Sequence[dict[str, Any]] | None = None, columns: Sequence[str] = ()
+) -> None:
+    """Print a record or a list of them. `table` is their form for people; `columns` head even an empty CSV."""
+    from posesearch.export.records import csv_text, json_text, table_text
+
+    records = [value] if isinstance(value, dict) else value
+    if style == "json":
+        click.echo(json_text(value), nl=False)
+    else:
+        click.echo(
+            csv_text(records, columns) if style == "csv" else table_text(records if table is None else table),
+            nl=False,
+        )
+
+
+def remark(text: str) -> None:
+    click.echo(text, err=True)
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count} {thing}{'' if count == 1 else 's'}"

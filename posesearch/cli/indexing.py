@@ -1,0 +1,137 @@
+"""Commands that change or describe what a library holds."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from posesearch.cli import common
+from posesearch.cli.common import counted, emit, open_library, remark
+from posesearch.refs import format_time
+
+if TYPE_CHECKING:
+    from posesearch.indexer.coordinator import Report
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[Report], None]]:
+    """On a terminal, a bar with the speed and the time left."""
+    if not sys.stderr.isatty():
+        yield lambda report: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TextColumn("{task.fields[speed]}"),
+        progress.TimeRemainingColumn(),
+        "left",
+    )
+    with progress.Progress(
+        *columns, console=Console(stderr=True), transient=True, refresh_per_second=4
+    ) as bar:
+        task = bar.add_task("Starting", total=None, speed="")
+
+        def show(report: Report) -> None:
+            done = len(report.indexed) + len(report.skipped) + len(report.failures)
+            name = f"{min(done + 1, report.files)}/{report.files} {report.current.name[:32] if report.current else ''}"
+            speed = (
+                f"{report.speed:.1f}x real time"
+                if report.seconds
+                else f"{len(report.indexed) / report.elapsed:.1f} files/s"
+            )
+            bar.update(
+                task, description=name, completed=report.bytes_done, total=report.bytes_due, speed=speed
+            )
+
+        yield show
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=common.ANY_PATH)
+@click.option("--exhaustive", is_flag=True, help="Estimate poses in every frame, not only in key frames.")
+@click.option(
+    "--descriptors",
+    default="limbs",
+    metavar="NAMES",
+    show_default=True,
+    help="Vector files to build now: names with commas, or all. A query builds one that is missing.",
+)
+@click.option("--jobs", type=click.IntRange(1), help="Worker processes. [default: one for each core]")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on a dask cluster, as in tcp://HOST:8786.")
+@common.estimator_option
+@common.db_option
+@common.format_option
+@click.pass_context
+def index(
+    context: click.Context,
+    paths: tuple[Path, ...],
+    exhaustive: bool,
+    descriptors: str,
+    jobs: int | None,
+    scheduler: str | None,
+    estimator: str | None,
+    db: Path | None,
+    style: str,
+) -> None:
+    """Add videos, pictures and folders to the library.
+
+    Files that are in it already are skipped, and an interrupted run goes on where it stopped.
+    """
+    from posesearch.indexer.coordinator import IndexingError
+
+    if not paths and descriptors == "limbs":
+        raise click.UsageError("Name the videos, pictures or folders to index.")
+    names = [name if name == "all" else common.DESCRIPTOR(name.strip()) for name in descriptors.split(",")]
+    with open_library(db, estimator, create=True) as library:
+        try:
+            with progress_bar() as show:
+                report = library.index(paths, exhaustive, names, jobs, scheduler, show)
+        except IndexingError as error:
+            report = error.report
+        outcome = {
+            "indexed": len(report.indexed),
+            "skipped": len(report.skipped),
+            "failed": len(report.failures),
+        }
+        if report.seconds:
+            remark(f"Indexed {format_time(round(report.seconds))} of video at {report.speed:.1f}x real time")
+        if report.skipped:
+            remark(f"Skipped {counted(len(report.skipped), 'file')} already in the library")
+        emit(style, outcome | library.store.counts())
+    context.exit(1 if report.failures else 0)
+
+
+@click.command()
+@click.option("--files", is_flag=True, help="List each file instead.")
+@common.db_option
+@common.format_option
+def info(files: bool, db: Path | None, style: str) -> None:
+    """Show what the library holds."""
+    with open_library(db) as library:
+        if files:
+            emit(style, [file.record() for file in library.files()])
+            return
+        facts = library.info()
+    if style == "table":
+        click.echo("\n".join(f"{name:<12}{value}" for name, value in facts.items()))
+    else:
+        emit(style, facts)
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, type=common.ANY_PATH)
+@common.db_option
+@common.format_option
+def remove(paths: tuple[Path, ...], db: Path | None, style: str) -> None:
+    """Forget files, or everything under folders. Nothing on disk is deleted."""
+    with open_library(db) as library:
+        emit(style, [{"removed": str(path)} for path in library.remove(paths)])

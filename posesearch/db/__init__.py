@@ -1,0 +1,1 @@
+"""The library on disk: SQLite holds the truth, and FAISS files are caches of it."""

@@ -1,0 +1,86 @@
+"""FAISS files over the key poses: a cache in shards, kept in step with the SQLite file."""
+
+from pathlib import Path
+
+import numpy as np
+
+from posesearch.db.shards import Shard
+from posesearch.db.store import Store
+from posesearch.db.tracks import StoredTracks
+from posesearch.pose.descriptors import Probe, load_descriptor
+from posesearch.pose.poses import Floats, Ints
+
+FULL_SHARD = 1_000_000  # key poses
+MOST_SMALL_SHARDS = 8
+MOST_DEAD = 0.25  # of a shard's key poses may belong to removed files before it is built again
+
+
+def cache_folder(store: Store) -> Path:
+    return store.path.with_name(store.path.name + ".cache")
+
+
+class Vectors:
+    """One descriptor's vectors. New poses go to a new shard, and small shards are merged now and then."""
+
+    def __init__(self, store: Store, descriptor: str) -> None:
+        self._store, self._tracks = store, StoredTracks(store)
+        self._descriptor = load_descriptor(descriptor)
+        self._folder = cache_folder(store) / f"{descriptor}-{self._descriptor.version}"
+        self._shards: dict[str, Shard] = {}
+        self._revision: object = None
+        self.size = 0  # key poses
+
+    def refresh(self) -> None:
+        """Cover every stored piece exactly once, building as little as possible."""
+        revision = self._store.revision
+        if revision == self._revision:
+            return
+        sizes = self._tracks.sizes()
+        if self._descriptor.needs_pixels:
+            sizes = sizes[~np.isin(sizes[:, 0], self._tracks.without_appearance()[:, 1])]
+        sizes = sizes[np.argsort(sizes[:, 0])]
+        kept = self._usable(sizes[:, 0])
+        small = [shard for shard in kept if shard.size < FULL_SHARD / 2]
+        if len(small) > MOST_SMALL_SHARDS:
+            merged = sorted(small, key=lambda shard: shard.size)[: MOST_SMALL_SHARDS // 2 + 1]
+            kept = [shard for shard in kept if shard not in merged]
+        missing = sizes[~np.isin(sizes[:, 0], np.concatenate([[0], *(shard.pieces for shard in kept)]))]
+        shard_of = np.cumsum(missing[:, 1]) // FULL_SHARD
+        for number in np.unique(shard_of):
+            kept.append(
+                Shard.build(self._folder, self._tracks, self._descriptor, missing[shard_of == number])
+            )
+        replaced, self._shards = self._shards, {shard.name: shard for shard in kept}
+        for name in replaced.keys() - self._shards.keys():
+            Shard.delete(self._folder, name)
+        self._revision, self.size = revision, int(sizes[:, 1].sum())
+
+    def _usable(self, live: Ints) -> list[Shard]:
+        """The shards on disk that are whole, mostly alive and not covered by a larger one."""
+        known, self._shards = self._shards, {}
+        for name in Shard.names(self._folder):
+            if shard := known.get(name) or Shard.open(self._folder, name):
+                self._shards[name] = shard
+            else:
+                Shard.delete(self._folder, name)
+        usable = []
+        for shard in sorted(self._shards.values(), key=lambda shard: (-shard.size, shard.name)):
+            alive = np.isin(shard.pieces, live)
+            if shard.keys[alive].sum() > (1 - MOST_DEAD) * shard.size:
+                usable.append(shard)
+                live = live[~np.isin(live, shard.pieces)]
+        return usable
+
+    def candidates(self, probe: Probe, count: int) -> tuple[Ints, Ints, Floats]:
+        """About the best `count` key poses: their pieces, their rows in those, and rough scores, falling.
+
+        Some may belong to pieces that have been removed since.
+        """
+        self.refresh()
+        shards = list(self._shards.values())
+        found = [shard.search(probe, count, share=shard.size / max(self.size, 1)) for shard in shards]
+        if not found:
+            return np.zeros(0, int), np.zeros(0, int), np.zeros(0)
+        pieces, rows, scores = map(np.concatenate, zip(*found, strict=True))
+        best = np.argsort(-scores, kind="stable")[:count]
+        return pieces[best], rows[best], scores[best]

@@ -1,0 +1,54 @@
+"""What an estimator is shown of a frame, and the way back to the frame's own pixels."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from posesearch.estimators import Estimator
+from posesearch.media import Frame, Image
+from posesearch.pose.poses import Floats, Poses
+
+BLACK = 12  # of 255
+WIDEST_BAR = 0.36  # of the frame: an upright phone clip in a 16:9 frame has 0.34
+SAMPLES = 128
+
+
+@dataclass(frozen=True)
+class View:
+    """A frame without its black bars. A pixel is `scale` displayed pixels, from the displayed `corner`."""
+
+    image: Image
+    scale: float
+    corner: Floats
+
+    @classmethod
+    def of(cls, frame: Frame) -> "View":
+        image = frame.image
+        height, width = image.shape[:2]
+        top = _bar(cv2.resize(image, (SAMPLES, height), interpolation=cv2.INTER_NEAREST)[..., 1])
+        left = _bar(cv2.resize(image, (width, SAMPLES), interpolation=cv2.INTER_NEAREST)[..., 1].T)
+        scale = frame.size[0] / width
+        return cls(image[top : height - top, left : width - left], scale, np.array([left, top]) * scale)
+
+    def inward(self, poses: Poses) -> Poses:
+        return poses.transformed(1 / self.scale, -self.corner / self.scale)
+
+    def outward(self, poses: Poses) -> Poses:
+        """In displayed pixels, with whatever an estimator placed outside the view marked as unseen."""
+        return poses.framed(np.array([0, 0, *self.image.shape[1::-1]])).transformed(self.scale, self.corner)
+
+
+def _bar(lines: Image) -> int:
+    """How many of (N, samples) lines are a bar at both ends: black up to a straight, lit edge."""
+    lit = (lines > BLACK).mean(1)
+    width = min(int((lit > 0).argmax()), int((lit[::-1] > 0).argmax()))
+    edge = max(lit[width : width + 4].max(), lit[::-1][width : width + 4].max())
+    return width if width <= WIDEST_BAR * len(lines) and edge > 0.3 else 0
+
+
+def estimate_frame(estimator: Estimator, frame: Frame) -> Poses:
+    """Everybody in a frame, from left to right, in displayed pixels."""
+    view = View.of(frame)
+    poses = view.outward(estimator.estimate(view.image))
+    return poses[np.argsort(poses.at("neck")[:, 0], kind="stable")]

@@ -1,0 +1,91 @@
+"""The unit of work: a pure function from a stretch of a file to its shots and tracks."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import groupby
+from math import inf
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from posesearch import media
+from posesearch.estimators import load_estimator
+from posesearch.estimators.view import estimate_frame
+from posesearch.indexer.keyframes import Analysed, analyse_shot
+from posesearch.indexer.tracking import partition
+from posesearch.pose.poses import Poses
+from posesearch.pose.tracks import Piece, Shot
+
+
+@dataclass(frozen=True)
+class Chunk:
+    shots: list[Shot]
+    goes_on: bool = False  # whether the last shot runs on into the next chunk
+    damaged_at: float | None = None  # the first time at which data failed to decode
+
+
+def analyse(
+    path: Path,
+    estimator: str,
+    start: float = 0.0,
+    end: float = inf,
+    rate: float = 25.0,
+    exhaustive: bool = False,
+) -> Chunk:
+    """The frames from the one that shows at `start` up to `end`. `rate` says how long a file's last frame lasts."""
+    if media.is_picture(path):
+        return Chunk([still(estimate_frame(load_estimator(estimator), media.read_frame(path)))])
+    from posesearch.indexer.shots import mark_cuts
+
+    following: list[tuple[float, bool]] = []
+    damaged: list[float] = []
+
+    def numbered(frames: Iterator[media.Frame]) -> Iterator[tuple[int, media.Frame]]:
+        shot = 0
+        for count, (frame, cut) in enumerate(mark_cuts(frames)):
+            if frame.damaged:
+                damaged.append(frame.time)
+            if count and frame.time >= end - media.TIME_TOLERANCE:
+                following.append((frame.time, cut))
+                return
+            shot += cut
+            yield shot, frame
+
+    with closing(media.read_frames(path, start)) as frames:
+        parts = [
+            analyse_shot((frame for _, frame in shot), load_estimator(estimator), exhaustive)
+            for _, shot in groupby(numbered(frames), lambda pair: pair[0])
+        ]
+    after, cut = following[0] if following else (parts[-1][0][-1] + 1 / rate, True)
+    ends = [times[0] for times, _ in parts[1:]] + [after]
+    shots = [_tracked([*times, end], analysed) for (times, analysed), end in zip(parts, ends, strict=True)]
+    return Chunk(shots, not cut, min(damaged, default=None))
+
+
+def analyse_on_one_core(*arguments: object) -> Chunk:
+    cv2.setNumThreads(1)
+    return analyse(*arguments)  # type: ignore[arg-type]
+
+
+def still(people: Poses) -> Shot:
+    """A picture is a shot of one frame."""
+    return Shot(0.0, 0.0, [Piece(np.zeros(1), np.zeros(1), people[[row]], 0.0) for row in range(len(people))])
+
+
+def _tracked(times: list[float], analysed: list[Analysed]) -> Shot:
+    """`times` has one more entry than the shot has frames: its end."""
+    sightings = [(frame.number, sighting) for frame in analysed for sighting in frame.sightings]
+    clock, pieces = np.array(times), []
+    for track in partition([frame.poses.busts for frame in analysed]):
+        numbers, seen = zip(*(sightings[member] for member in track), strict=True)
+        # Of a run in which a pose was seen to hold, only the last frame needs to be a key frame.
+        holds = np.array([sighting.sure and not sighting.fresh for sighting in seen])
+        key = np.array([sighting.fresh for sighting in seen]) | (holds & ~np.roll(holds, -1))
+        key[[0, -1]] = True
+        frames = clock[numbers[0] : numbers[-1] + 1]
+        places = np.interp(frames, clock[np.array(numbers)[key]], np.arange(key.sum()))
+        keys = Poses.join([seen[row].pose for row in np.flatnonzero(key)])
+        pieces.append(Piece(frames, places, keys, times[numbers[-1] + 1]))
+    return Shot(times[0], times[-1], pieces)

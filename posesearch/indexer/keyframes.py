@@ -1,0 +1,151 @@
+"""Which frames of a shot the estimator sees, and for whom: it is called where the picture changes."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from posesearch.estimators import Estimator, Follower
+from posesearch.estimators.view import View, estimate_frame
+from posesearch.indexer.change import Watch, changed_pixels
+from posesearch.media import Frame
+from posesearch.pose.poses import Poses
+
+STEP = 0.115  # seconds between analysed frames: three frames of film, short enough for a waving hand
+WINDOW = 8  # analysed frames between looks for newcomers, who are then followed back through them
+NEWCOMER = 0.02  # share of the picture that must have changed for such a look
+
+# A person is posed again when the changed share of a zone, times the seconds since, passes these.
+LIMB_CHANGE, BODY_CHANGE = 0.05, 0.08
+LONGEST_REST = 2.0  # seconds
+STILL = 0.05  # a changed share under this means that the last pose still holds
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """One person in one analysed frame. Unless it is `sure`, the pose only serves to link the track."""
+
+    pose: Poses
+    fresh: bool = True  # estimated in this very frame
+    sure: bool = True
+
+
+@dataclass
+class Analysed:
+    number: int  # of the frame in its shot
+    sightings: list[Sighting] = field(default_factory=list)
+
+    @property
+    def poses(self) -> Poses:
+        return Poses.join([sighting.pose for sighting in self.sightings])
+
+
+Trail = tuple[Poses, Watch]
+
+
+def analyse_shot(
+    frames: Iterable[Frame], estimator: Estimator, exhaustive: bool
+) -> tuple[list[float], list[Analysed]]:
+    """The time of every frame of a shot, and who is where in its analysed frames."""
+    times: list[float] = []
+    steps = _steps(frames, times, 0 if exhaustive else STEP)
+    if isinstance(estimator, Follower):
+        return times, list(_Pursuit(estimator, exhaustive).run(steps))
+    return times, list(_estimate_each(steps, estimator, exhaustive))
+
+
+def _steps(
+    frames: Iterable[Frame], times: list[float], step: float
+) -> Iterator[tuple[Frame, Analysed, bool]]:
+    """The first frame, one every `step` and the last, which is flagged. `times` collects those of all."""
+    due, previous = -np.inf, None
+    for frame in frames:
+        if previous is not None and previous.time >= due:
+            due = previous.time + step
+            yield previous, Analysed(len(times) - 1), False
+        times.append(frame.time)
+        previous = frame
+    if previous is not None:
+        yield previous, Analysed(len(times) - 1), True
+
+
+def _estimate_each(
+    steps: Iterable[tuple[Frame, Analysed, bool]], estimator: Estimator, exhaustive: bool
+) -> Iterator[Analysed]:
+    poses, seen = Poses.empty(), None
+    for frame, analysed, _ in steps:
+        fresh = exhaustive or seen is None or changed_pixels(frame, seen).mean() > NEWCOMER / 10
+        if fresh:
+            poses, seen = estimate_frame(estimator, frame), frame.thumbnail
+        analysed.sightings = [Sighting(poses[[row]], fresh) for row in range(len(poses))]
+        yield analysed
+
+
+class _Pursuit:
+    """Follows the known people from step to step, and now and then looks for more."""
+
+    def __init__(self, estimator: Follower, exhaustive: bool) -> None:
+        self._estimator, self._exhaustive = estimator, exhaustive
+
+    def run(self, steps: Iterable[tuple[Frame, Analysed, bool]]) -> Iterator[Analysed]:
+        trails: list[Trail] = []
+        window: list[tuple[Frame, Analysed]] = []
+        searched, lost = None, False
+        for frame, analysed, last in steps:
+            count = len(trails)
+            trails = self._advance(trails, frame, analysed, last)
+            lost |= len(trails) < count
+            due = len(window) >= (WINDOW // 2 if last else WINDOW)
+            if (
+                searched is None
+                or self._exhaustive
+                or (due and (lost or changed_pixels(frame, searched).mean() > NEWCOMER))
+            ):
+                trails += self._newcomers(frame, analysed, window)
+                searched, lost = frame.thumbnail, False
+                yield from (earlier for _, earlier in window)
+                window = []
+                yield analysed
+                continue
+            window.append((frame, analysed))
+            if len(window) > WINDOW:
+                yield window.pop(0)[1]
+        yield from (earlier for _, earlier in window)
+
+    def _newcomers(
+        self, frame: Frame, analysed: Analysed, window: list[tuple[Frame, Analysed]]
+    ) -> list[Trail]:
+        view = View.of(frame)
+        found = view.outward(self._estimator.spot(view.image, view.inward(analysed.poses)))
+        trails = [(found[[row]], Watch(frame, found[[row]])) for row in range(len(found))]
+        analysed.sightings += [Sighting(pose) for pose, _ in trails]
+        backwards = trails
+        for earlier in reversed(window):
+            backwards = self._advance(backwards, *earlier, last=False)
+        return trails
+
+    def _advance(self, trails: list[Trail], frame: Frame, analysed: Analysed, last: bool) -> list[Trail]:
+        """Add the trails' people to an analysed frame, and return the trails of those who are still there."""
+        going_on, moved = [], []
+        for pose, watch in trails:
+            limbs, body = watch.change(frame)
+            seconds = abs(frame.time - watch.time) * (2 if last else 1)
+            if (
+                self._exhaustive
+                or limbs * seconds > LIMB_CHANGE
+                or body * seconds > BODY_CHANGE
+                or seconds > LONGEST_REST
+            ):
+                moved.append(pose)
+            else:
+                analysed.sightings.append(Sighting(pose, fresh=False, sure=max(limbs, body) < STILL))
+                going_on.append((pose, watch))
+        if moved:
+            view, people = View.of(frame), Poses.join([analysed.poses, *moved])
+            chosen = np.arange(len(people)) >= len(analysed.sightings)
+            for pose in map(
+                view.outward, filter(len, self._estimator.follow(view.image, view.inward(people), chosen))
+            ):
+                analysed.sightings.append(Sighting(pose))
+                going_on.append((pose, Watch(frame, pose)))
+        return going_on

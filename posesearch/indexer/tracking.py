@@ -1,0 +1,51 @@
+"""Grouping detections into tracks by clique partitioning (Eichner et al. 2012, section 4.1)."""
+
+import heapq
+from collections.abc import Sequence
+
+import numpy as np
+
+from posesearch.pose.boxes import iou
+from posesearch.pose.poses import Floats
+
+SIGMA = 2.0  # analysed frames
+BAND = 5  # analysed frames; beyond them even equal boxes fall under WEAKEST
+WEAKEST = 0.05  # a lower affinity is no evidence of being the same person
+SHORTEST_TRACK = 0.5  # seconds
+
+
+def affinity(earlier: Floats, later: Floats, steps: int) -> Floats:
+    """(m, n) IoU damped over the analysed frames between (Eichner et al. 2012, eq. 4)."""
+    return iou(earlier[:, None], later) * np.exp(-((steps - 1) ** 2) / SIGMA**2)
+
+
+def partition(frames: Sequence[Floats]) -> list[list[int]]:
+    """Tracks, as rising numbers of the boxes that successive analysed frames hold, counted through all.
+
+    The two cliques with the most affinity between them merge, until only those are left that have
+    none or that share a frame.
+    """
+    firsts = np.cumsum([0, *map(len, frames)]).tolist()
+    members = {firsts[t] + n: {t: firsts[t] + n} for t, boxes in enumerate(frames) for n in range(len(boxes))}
+    links: dict[int, dict[int, float]] = {clique: {} for clique in members}
+    for t, later in enumerate(frames):
+        for steps in range(1, min(BAND, t + 1)):
+            table = affinity(frames[t - steps], later, steps)
+            for m, n in np.argwhere(table > WEAKEST).tolist():
+                a, b = firsts[t - steps] + m, firsts[t] + n
+                links[a][b] = links[b][a] = float(table[m, n])
+    queue = [(-weight, a, b) for a in links for b, weight in links[a].items() if a < b]
+    heapq.heapify(queue)
+    while queue:
+        weight, a, b = heapq.heappop(queue)
+        if links.get(a, {}).get(b) != -weight or not members[a].keys().isdisjoint(members[b].keys()):
+            continue
+        if len(members[a]) < len(members[b]):
+            a, b = b, a
+        members[a] |= members.pop(b)
+        for other, pull in links.pop(b).items():
+            del links[other][b]
+            if other != a:
+                links[a][other] = links[other][a] = links[a].get(other, 0) + pull
+                heapq.heappush(queue, (-links[a][other], a, other))
+    return sorted(sorted(clique.values()) for clique in members.values())

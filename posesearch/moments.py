@@ -1,0 +1,100 @@
+"""The people at a moment of any file, and one person through a stretch of time."""
+
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from posesearch import media
+from posesearch.errors import Error
+from posesearch.estimators import DEFAULT, ESTIMATORS, load_estimator
+from posesearch.pose.boxes import iou
+from posesearch.pose.person import Person
+from posesearch.pose.poses import Floats, Poses
+from posesearch.refs import resolve_path
+
+AnyPath = str | PathLike[str]
+SAME_PERSON = 0.3  # IoU of two estimates' busts
+
+
+@dataclass(frozen=True)
+class Passage:
+    """One person's pose in each of some successive frames of a file."""
+
+    path: Path | None
+    times: Floats
+    poses: Poses
+
+    @classmethod
+    def of(cls, person: Person) -> "Passage":
+        return cls(person.path, np.array([person.time or 0.0]), person.pose)
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "Passage":
+        return Passage(self.path, self.times[rows], self.poses[rows])
+
+    def during(self, start: float, end: float) -> "Passage":
+        """The frames from the one that shows at `start` to the one that shows at `end`."""
+        first, last = np.searchsorted(self.times, np.array([start, end]) + media.TIME_TOLERANCE, "right")
+        return self[max(first - 1, 0) : max(last, 1)]
+
+    def with_appearance(self, mirrored: bool = False) -> Poses:
+        """The poses, or their mirror images, with the HOG of their pixels."""
+        from posesearch.indexer.appearances import appearances
+
+        if self.path is None:
+            raise Error("HOG compares pixels, and this pose comes from no picture; choose another descriptor")
+        poses = self.poses.mirrored() if mirrored else self.poses
+        return replace(poses, appearance=appearances(self.path, self.times, self.poses, mirrored))
+
+
+def check_time(path: Path, at: float | None) -> float:
+    """The time at which to read a file, or why `at` does not suit it."""
+    if at is not None and not 0 <= at < float("inf"):
+        raise Error(f"{path} has no time {at}; give seconds from its start")
+    if media.is_picture(path):
+        if at:
+            raise Error(f"{path} is a picture and has no time {at:g}; leave the time out")
+    elif at is None:
+        raise Error(f"{path} is not a picture; if it is a video, name a moment, as in {path.name}@1:23.5")
+    return at or 0.0
+
+
+def estimate(path: AnyPath, at: float | None = None, estimator: str = DEFAULT) -> list[Person]:
+    """The people in a picture, or in a video's frame at a time in seconds, numbered from the left."""
+    from posesearch.estimators.view import estimate_frame
+
+    file = resolve_path(Path(path))
+    if not file.is_file():
+        raise Error(
+            f"{file} {'is a folder' if file.is_dir() else 'does not exist'}; name a picture or a video"
+        )
+    frame = media.read_frame(file, at if at is None else check_time(file, at))
+    check_time(file, at)
+    poses = estimate_frame(load_estimator(ESTIMATORS.spelling(estimator)), frame)
+    time = None if media.is_picture(file) else frame.time
+    return [Person(poses, row, file, time, row + 1) for row in range(len(poses))]
+
+
+def follow(person: Person, start: float, end: float, estimator: str) -> Passage:
+    """Track somebody through a range of their video, as the indexer would, as far as their shot goes."""
+    if person.path is None or person.time is None or not person.path.exists():
+        return Passage.of(person)
+    from posesearch.indexer.chunks import analyse
+
+    chunk = analyse(person.path, estimator, max(start, 0), end + 2 * media.TIME_TOLERANCE)
+    pieces = [piece for shot in chunk.shots for piece in shot.pieces]
+    return nearest_passage(
+        person, [Passage(person.path, piece.times, piece.keys.between(piece.places)) for piece in pieces]
+    )
+
+
+def nearest_passage(person: Person, passages: list[Passage]) -> Passage:
+    """The passage in which somebody stands where the person does; failing that, their one frame."""
+
+    def overlap(passage: Passage) -> float:
+        then = passage[np.abs(passage.times - person.time) <= media.TIME_TOLERANCE]
+        return float(iou(then.poses.busts, person.pose.busts).max(initial=0))
+
+    best = max(passages, key=overlap, default=None)
+    return best if best is not None and overlap(best) > SAME_PERSON else Passage.of(person)

@@ -1,0 +1,55 @@
+"""The baseline of Eichner et al. 2012, section 9.4: HOG of the enlarged area around a person."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from posesearch.media import Frame, Image
+from posesearch.pose.descriptors import Descriptor, Probe
+from posesearch.pose.descriptors.frame import WINDOW
+from posesearch.pose.hog import hog
+from posesearch.pose.poses import Floats, Poses
+
+SIZE = (116, 130)  # width and height in pixels
+CELL = 10
+
+
+def windows(frame: Frame, poses: Poses) -> list[Image]:
+    """Each person's enlarged area at `SIZE`; beyond the frame's edge its border pixels repeat."""
+    poses = poses.transformed(frame.image.shape[1] / frame.size[0])
+    cut = []
+    for neck, length in zip(poses.at("neck"), poses.torso_length, strict=True):
+        step = (WINDOW[2:] - WINDOW[:2]) * length / SIZE / 2  # sampled twice as finely, against aliasing
+        to_frame = np.column_stack([np.diag(step), neck + WINDOW[:2] * length + step / 2 - 0.5])
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        fine = cv2.warpAffine(
+            frame.image, to_frame, (2 * SIZE[0], 2 * SIZE[1]), None, flags, cv2.BORDER_REPLICATE
+        )
+        cut.append(cv2.resize(fine, SIZE, interpolation=cv2.INTER_AREA))
+    return cut
+
+
+def with_appearance(frame: Frame, poses: Poses, mirrored: bool = False) -> Poses:
+    """The poses with their windows' HOG; or their mirror images with that of the flipped windows."""
+    cut = [cv2.flip(window, 1) if mirrored else window for window in windows(frame, poses)]
+    appearance = np.array([hog(window, CELL).ravel() for window in cut], np.float16)
+    return replace(poses.mirrored() if mirrored else poses, appearance=appearance)
+
+
+class Appearance(Descriptor):
+    """One more dimension holds -|x|^2 / 2, which makes -|q - x|^2 / 2 an inner product plus a constant."""
+
+    needs_pixels = True
+
+    def describe(self, poses: Poses) -> Floats:
+        cells = np.asarray(poses.appearance, np.float32)
+        return np.column_stack([cells, -0.5 * np.einsum("nd,nd->n", cells, cells)])
+
+    def probe(self, query: Poses, parts: Floats) -> Probe:
+        weights = self.describe(query)
+        offsets = weights[:, -1].copy()
+        weights[:, -1] = 1
+        length = np.sqrt(1 - 2 * offsets[0])
+        probe = Probe.of(weights, lambda raw: np.exp(raw / length), offsets)
+        return replace(probe, raw=lambda value: -np.sqrt(np.maximum(-2 * value, 0)))

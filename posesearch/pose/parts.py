@@ -1,0 +1,49 @@
+"""Which parts of the body a search compares."""
+
+import numpy as np
+
+from posesearch.errors import Error
+from posesearch.pose.poses import SEEN, Floats, Poses
+from posesearch.pose.skeleton import LIMBS, PARTS
+
+_WORDS = {
+    "upper": ("torso", "head", "arm"),
+    "full": ("",),
+    "arms": ("arm",),
+    "legs": ("thigh", "shin"),
+    "left-arm": ("left_upper_arm", "left_lower_arm"),
+    "right-arm": ("right_upper_arm", "right_lower_arm"),
+}
+SELECTIONS = {
+    name: np.array([any(word in part for word in words) for part in PARTS]) for name, words in _WORDS.items()
+}
+UNSEEN, CERTAIN = 0.1, 0.5  # visibilities
+
+
+def trust(poses: Poses) -> Floats:
+    """(N, 10) how far each part counts: 0 where the estimator made it up, 1 where it is in view."""
+    return np.clip((poses.visibility - UNSEEN) / (CERTAIN - UNSEEN), 0, 1)
+
+
+def compared_parts(query: Poses, parts: str | None) -> Floats:
+    """(10,) weights: the selected parts, as far as they can be seen in a one-pose query."""
+    weights = trust(query)[0]
+    if parts is None:
+        return weights if weights.any() else np.float32(~LIMBS)
+    if parts not in SELECTIONS:
+        raise Error(f"there are no parts named {parts!r}; choose one of {', '.join(SELECTIONS)}")
+    weights = weights * SELECTIONS[parts]
+    if not weights.any():
+        raise Error(f"nothing of {parts!r} can be seen in the query; choose other parts or another frame")
+    return weights
+
+
+def in_view(pose: Poses) -> list[str]:
+    """The whole limbs that can be seen of one pose, in words."""
+    seen = pose.visibility[0] >= SEEN
+    limbs = [name for name in ("left-arm", "right-arm", "legs") if seen[SELECTIONS[name]].all()]
+    return [name.replace("-", " ") for name in limbs] or ["no whole limb"]
+
+
+def is_one_sided(parts: str | None) -> bool:
+    return parts in ("left-arm", "right-arm")

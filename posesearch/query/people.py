@@ -1,0 +1,64 @@
+"""The stored people at given times, numbered from the left as `pose` numbers them."""
+
+import numpy as np
+
+from posesearch.db.files import File, Files
+from posesearch.db.store import Store
+from posesearch.db.tracks import StoredTracks
+from posesearch.media import TIME_TOLERANCE
+from posesearch.pose.person import Hit, Person
+from posesearch.pose.poses import Floats, Ints
+
+BATCH = 2000  # times that are looked up together
+
+
+def people_at(
+    store: Store, files: dict[int, File], ids: Ints, times: Floats, tracks: Ints | None = None
+) -> list[list[Person]]:
+    """For each pair of a file id and a time, everybody in the frame that is showing, or just one track's person."""
+    stored, times = StoredTracks(store), times + TIME_TOLERANCE
+    asks, wanted = stored.during(ids, times - 2 * TIME_TOLERANCE, times).T
+    loaded = stored.load(np.unique(wanted))
+    there = np.isin(wanted, loaded.pieces["id"])
+    order = np.argsort(loaded.pieces["id"])
+    asks, rows = asks[there], order[np.searchsorted(loaded.pieces["id"], wanted[there], sorter=order)]
+    showing = (times[asks] < loaded.pieces["end"][rows]) | (loaded.pieces["rate"][rows] == 0)
+    asks, rows = asks[showing], rows[showing]
+    # Complex numbers sort by their real part, then their imaginary one: here by piece, then by time.
+    frames = np.searchsorted(loaded.piece_of + 1j * loaded.times, rows + 1j * times[asks], "right") - 1
+    order = np.lexsort((loaded.poses(frames).at("neck")[:, 0], asks))
+    asks, frames, pieces = asks[order], frames[order], loaded.pieces[rows[order]]
+    numbers = np.arange(len(asks)) - np.searchsorted(asks, asks) + 1
+    if tracks is not None:
+        own = pieces["track"] == tracks[asks]
+        asks, frames, pieces, numbers = asks[own], frames[own], pieces[own], numbers[own]
+    poses, paths = loaded.poses(frames), {number: file.path for number, file in files.items()}
+    found: list[list[Person]] = [[] for _ in ids]
+    columns = (asks, pieces["file"], loaded.times[frames], numbers, pieces["track"])
+    for row, (ask, file, time, number, track) in enumerate(
+        zip(*(column.tolist() for column in columns), strict=True)
+    ):
+        found[ask].append(Person(poses, row, paths[file], time if files[file].rate else None, number, track))
+    return found
+
+
+def hits_of(store: Store, matches: np.ndarray) -> list[Hit]:
+    """From `MATCH` records. Those of a file that has been removed meanwhile are left out."""
+    files = Files(store).by_id(matches["file"].tolist())
+    matches = matches[np.isin(matches["file"], list(files))]
+    order = np.lexsort((matches["time"], matches["file"]))
+    people: dict[int, list[Person]] = {}
+    for rows in np.split(order, range(BATCH, len(order), BATCH)):
+        batch = matches[rows]
+        people.update(
+            zip(
+                rows.tolist(),
+                people_at(store, files, batch["file"], batch["time"], batch["track"]),
+                strict=True,
+            )
+        )
+    return [
+        Hit(person.path, *fields, person)  # type: ignore[arg-type, call-arg]
+        for row, fields in enumerate(matches[["start", "end", "time", "score", "mirrored"]].tolist())
+        for person in people[row]
+    ]
