@@ -21,6 +21,11 @@ class Ref:
     end: float | None = None
     numbers: tuple[int, ...] = ()
 
+    @property
+    def middle(self) -> float | None:
+        """The time at which people are numbered."""
+        return self.start if self.start is None or self.end is None else (self.start + self.end) / 2
+
     def __str__(self) -> str:
         times = "-".join(format_time(time) for time in (self.start, self.end) if time is not None)
         numbers = "+".join(map(str, self.numbers))
@@ -50,7 +55,8 @@ def parse_ref(text: str) -> Ref:
         raise Error(f"{text!r} names no file; write FILE[@TIME[-TIME]][#N], as in movie.mp4@1:23.5")
     if is_file(text):
         return Ref(resolve_path(text))
-    name, numbers = text, ()
+    name = text
+    numbers: tuple[int, ...] = ()
     if match := _NUMBERS.fullmatch(text):
         name, numbers = match[1], _parse_numbers(match[2], text)
         if is_file(name):

@@ -1,31 +1,59 @@
-"""Frames from videos and pictures: upright, in proportion, and timed as a player shows them."""
+"""Frames from videos and pictures: upright, in proportion, and timed as a player shows them.
+
+Each reader is imported when it is first needed, so a query with a picture never loads the video codecs.
+"""
 
 from collections.abc import Generator
+from contextlib import closing
 from pathlib import Path
 
 from posesearch.errors import Error
-from posesearch.media import pictures, videos
 from posesearch.media.files import find_media, is_picture
 from posesearch.media.frames import TIME_TOLERANCE, Frame, Image, Survey
+from posesearch.refs import format_time
 
-__all__ = ["TIME_TOLERANCE", "Frame", "Image", "Survey", "find_media", "read_frame", "read_frames", "survey"]
+__all__ = [
+    "TIME_TOLERANCE",
+    "Frame",
+    "Image",
+    "Survey",
+    "find_media",
+    "is_picture",
+    "read_frame",
+    "read_frames",
+    "survey",
+]
+
+LONGEST_FREEZE = 1.0  # seconds for which the last good frame may stand in for lost ones
 
 
 def survey(path: Path) -> Survey:
     """What a file holds, learnt without decoding all of it."""
-    return (pictures if is_picture(path) else videos).survey(path)
+    if is_picture(path):
+        from posesearch.media import pictures
+
+        return pictures.survey(path)
+    from posesearch.media import surveys
+
+    return surveys.survey(path)
 
 
 def read_frames(path: Path, start: float = 0.0) -> Generator[Frame, None, None]:
     """The frame that is showing at `start` and all that follow, in rising time. A picture has one."""
     if is_picture(path):
+        from posesearch.media import pictures
+
         yield pictures.read(path)
     else:
+        from posesearch.media import videos
+
         yield from videos.read(path, start)
 
 
 def read_frame(path: Path, at: float | None = None) -> Frame:
     """A picture, or the frame of a video that is showing at a time."""
-    for frame in read_frames(path, at or 0.0):
-        return frame
-    raise Error(f"{path} ends before {at:g} s; choose an earlier time")
+    with closing(read_frames(path, at or 0.0)) as frames:
+        frame = next(frames)
+    if at and frame.damaged and at > frame.time + LONGEST_FREEZE:
+        raise Error(f"{path} is damaged after {format_time(frame.time)}; choose an earlier time")
+    return frame

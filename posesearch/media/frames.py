@@ -1,10 +1,13 @@
 """What the readers return."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+
+from posesearch.errors import Error
 
 Image = NDArray[np.uint8]  # (height, width, 3) RGB
 
@@ -22,7 +25,7 @@ class Frame(Protocol):
 
     @property
     def size(self) -> tuple[int, int]:
-        """Width and height as displayed. Poses are in these pixels."""
+        """Width and height as displayed. Poses are in these pixels. All frames of a file have one size."""
 
     @property
     def image(self) -> Image:
@@ -39,7 +42,10 @@ class Frame(Protocol):
 
 @dataclass(frozen=True)
 class Survey:
-    """A file's outline. `seams` are the times at which its chunks start, the first being 0."""
+    """A file's outline. `seams` are the times at which its chunks start, the first being 0.
+
+    A chunk is the frames from its seam up to the next, both less `TIME_TOLERANCE`.
+    """
 
     size: tuple[int, int]
     seconds: float = 0.0
@@ -58,3 +64,11 @@ def working_size(size: tuple[int, int]) -> tuple[int, int]:
 
 def thumbnail_size(size: tuple[int, int]) -> tuple[int, int]:
     return reduced(size, THUMBNAIL_WIDTH / max(size))
+
+
+def check_pixels(path: Path, size: tuple[int, int], limit: int) -> None:
+    if size[0] * size[1] > limit:
+        raise Error(
+            f"{path} has {size[0]} x {size[1]} pixels, more than the limit of {limit // 10**6} million; "
+            "scale it down"
+        )

@@ -1,80 +1,154 @@
-"""Videos, decoded with PyAV."""
+"""Decoding a video from any time on, with the same frames and times as from its start."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cached_property
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
+from fractions import Fraction
+from itertools import chain
 from pathlib import Path
 
 import av
-from av.video.reformatter import VideoReformatter
 
 from posesearch.errors import Error
-from posesearch.media.frames import TIME_TOLERANCE, Image, Survey, thumbnail_size, working_size
+from posesearch.media.clocks import Clock
+from posesearch.media.containers import Video, open_video
+from posesearch.media.display import Screen, VideoFrame
+from posesearch.media.frames import TIME_TOLERANCE
+from posesearch.refs import format_time
 
-SHORTEST_CHUNK = 6.0  # seconds: short enough to keep every core busy to the end of a short film
-LONGEST_CHUNK = 60.0
-
-
-class VideoFrame:
-    damaged = False
-
-    def __init__(self, frame: av.VideoFrame, time: float, scalers: tuple[VideoReformatter, ...]) -> None:
-        self._frame, self._scalers = frame, scalers
-        self.time, self.size = time, (frame.width, frame.height)
-
-    @cached_property
-    def image(self) -> Image:
-        return (
-            self._scalers[0].reformat(self._frame, *working_size(self.size), "rgb24", threads=1).to_ndarray()
-        )
-
-    @cached_property
-    def thumbnail(self) -> Image:
-        size = thumbnail_size(self.size)
-        return (
-            self._scalers[1]
-            .reformat(self._frame, *size, "rgb24", interpolation="AREA", threads=1)
-            .to_ndarray()
-        )
+_MOST_HELD_BYTES = 1 << 25  # of packets, while looking for a later key frame
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[av.VideoStream]:
-    try:
-        with av.open(path) as container:
-            container.streams.video[0].thread_count = 1
-            yield container.streams.video[0]
-    except (av.FFmpegError, IndexError) as error:
-        raise Error(f"{path} cannot be read as a video: {error}") from error
-
-
-def survey(path: Path) -> Survey:
-    with _opened(path) as stream:
-        origin, tick = stream.start_time or 0, float(stream.time_base)
-        packets = sorted(
-            (((p.dts if p.pts is None else p.pts) - origin) * tick, p.is_keyframe)
-            for p in stream.container.demux(stream)
-            if p.size
-        )
-        seams = [0.0]
-        for time, key in packets:
-            if time - seams[-1] >= (SHORTEST_CHUNK if key else LONGEST_CHUNK) and packets[-1][0] - time > 1:
-                seams.append(time)
-        rate = float(stream.average_rate)
-        return Survey((stream.width, stream.height), packets[-1][0] + 1 / rate, rate, tuple(seams))
-
-
-def read(path: Path, start: float) -> Iterator[VideoFrame]:
-    with _opened(path) as stream:
-        origin, tick = stream.start_time or 0, float(stream.time_base)
-        if start > 0:
-            stream.container.seek(origin + int((start + TIME_TOLERANCE) / tick), stream=stream)
-        scalers = VideoReformatter(), VideoReformatter()
-        showing = None
-        for decoded in stream.container.decode(stream):
-            frame = VideoFrame(decoded, (decoded.pts - origin) * tick, scalers)
-            if showing is not None and frame.time > start + TIME_TOLERANCE:
-                yield showing
-            showing = frame
-        if showing is not None and start < showing.time + 1 / float(stream.average_rate):
+def read(path: Path, start: float) -> Generator[VideoFrame, None, None]:
+    """Seek to before `start`; where decoding can only begin after it, try again from further back."""
+    wanted, back = start + TIME_TOLERANCE, 0.0
+    while True:
+        with open_video(path) as video:
+            settled = wanted - Clock.run_up(video)
+            seek = settled - back if settled - back > TIME_TOLERANCE else None
+            decoding = Decoding(video, seek, wanted)
+            frames = _rising(decoding.frames())
+            showing = next(frames, None)
+            if seek is not None and (showing is None or showing.time > settled):
+                back = max(0.5, 4 * back, wanted - decoding.end if decoding.end else 0.0)
+                continue
+            if showing is None:
+                raise Error(f"{path} has no frame that can be decoded; check that a player shows it")
+            for frame in frames:
+                if frame.time > wanted:
+                    yield showing
+                showing = frame
+            if start >= round(decoding.end, 6) and showing.time < start - TIME_TOLERANCE:
+                raise Error(f"{path} is only {format_time(decoding.end)} long; choose an earlier time")
+            showing.damaged |= decoding.failed
             yield showing
+            return
+
+
+class Decoding:
+    """One pass of the decoder, from the start or after a seek, going on past packets that fail."""
+
+    def __init__(self, video: Video, seek: float | None, wanted: float) -> None:
+        self._video, self._wanted = video, wanted
+        self.failed = False  # whether anything failed since the last frame
+        self.end = 0.0  # when the latest packet or frame so far stops showing
+        self._first_key: float | None = None
+        # An index may call any packet a key frame. H.264's decoder itself waits for a whole picture.
+        self._is_whole = seek is None or video.decoder.name == "h264"
+        self._closest = 0.0  # the latest time so far that is not after `wanted`
+        video.decoder.thread_count = 1
+        if video.decoder.name == "h264":
+            # A tenth faster. No other frame refers to these, so their slight blockiness does not spread.
+            video.decoder.options["skip_loop_filter"] = "noref"
+        if video.decoder.name == "mpeg4" and seek is not None:
+            _introduce_encoder(video)
+        self._packets = video.packets() if seek is None else _from_key_frame(video, seek)
+
+    def frames(self) -> Iterator[VideoFrame]:
+        video, screen, clock = self._video, Screen(self._video.stream), Clock(self._video)
+        aspects: dict[int | None, Fraction | None] = {}
+        aspect = video.decoder.sample_aspect_ratio
+        for packet in chain(self._packets, [None]):
+            decoded = self._decode(packet)
+            if packet is not None and packet.is_keyframe and not packet.is_discard:
+                aspects[packet.pts] = video.decoder.sample_aspect_ratio
+            for frame, time in zip(decoded, clock.times(packet, decoded), strict=True):
+                aspect = aspects.pop(frame.pts, aspect)
+                if time is None or time < -TIME_TOLERANCE or (frame.is_corrupt and not self._is_due(time)):
+                    continue
+                if not (self._is_whole or frame.key_frame):
+                    continue
+                self._is_whole = True
+                shown = screen.show(frame, aspect)
+                shown.time, shown.damaged = max(0.0, round(time, 6)), self.failed or frame.is_corrupt
+                self.failed, self.end = False, max(self.end, time + video.ticks(frame) * video.tick)
+                yield shown
+
+    def _decode(self, packet: av.Packet | None) -> list[av.VideoFrame]:
+        video = self._video
+        time = None if packet is None else video.shown_at(packet)
+        if packet is not None and time is not None:
+            if self._first_key is None and packet.is_keyframe:
+                self._first_key = time
+            if not packet.is_discard and video.format != "mpeg":
+                self.end = max(self.end, time + video.ticks(packet) * video.tick)
+        if video.decoder.name == "h264" and video.format != "mpeg":
+            # On the way to the wanted frame, only frames that others refer to matter.
+            is_passed = time is not None and time < self._closest
+            video.decoder.skip_frame = "NONREF" if is_passed else "DEFAULT"
+            if time is not None and time <= self._wanted:
+                self._closest = max(self._closest, time)
+        if video.lost:
+            self.failed, video.lost = True, 0
+        try:
+            return video.decoder.decode(packet)
+        except av.FFmpegError:
+            self.failed |= self._is_due(time)
+            return []
+
+    def _is_due(self, time: float | None) -> bool:
+        """Whether a frame should decode. A recording may start between key frames: that is no damage."""
+        return self._first_key is not None and (time is None or time >= self._first_key)
+
+
+def _introduce_encoder(video: Video) -> None:
+    """Only the first packet may name Xvid or DivX, whose quirks the decoder must then copy."""
+    with open_video(video.path) as opened, closing(opened.demux()) as packets, suppress(av.FFmpegError):
+        video.decoder.decode(next(packets, None))
+    video.decoder.flush_buffers()
+
+
+def _from_key_frame(video: Video, seek: float) -> Iterator[av.Packet]:
+    """Packets from the last key frame between where a seek lands and its goal, or else from the next."""
+    packets = video.packets(seek)
+    held: list[av.Packet] = []
+    size = 0
+    for packet in packets:
+        time = video.shown_at(packet)
+        is_late = time is not None and time > seek
+        if packet.is_keyframe and time is not None and not (is_late and held):
+            held, size = [packet], 0
+        elif held:
+            held.append(packet)
+            size += packet.size
+        if held and (is_late or size > _MOST_HELD_BYTES):
+            break
+    held.reverse()
+    while held:
+        yield held.pop()
+    yield from packets
+
+
+def _rising(frames: Iterator[VideoFrame]) -> Iterator[VideoFrame]:
+    """Drop frames whose stamps repeat or stray, so that times rise."""
+    before, held = -1.0, next(frames, None)
+    if held is None:
+        return
+    for frame in frames:
+        if frame.time > held.time + 2 * TIME_TOLERANCE:
+            yield held
+            before, held = held.time, frame
+        elif before + 2 * TIME_TOLERANCE < frame.time < held.time - 1:
+            frame.damaged, held = True, frame
+        else:
+            held.damaged |= frame.damaged
+    yield held
