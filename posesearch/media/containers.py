@@ -5,7 +5,6 @@ from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
 from itertools import dropwhile
 from pathlib import Path
-from typing import cast
 
 import av
 from av.container import Flags, InputContainer
@@ -44,7 +43,7 @@ class Video:
         self.rate = float(self.stream.average_rate or self.stream.guessed_rate or 25)
         self.origin = self._origin()
         self.lost = 0  # stretches that the demuxer could not read
-        container.flags &= ~cast(Flags, Flags.gen_pts).value  # guessing would read ahead without bound
+        container.flags &= ~Flags.gen_pts.value  # type: ignore[operator]  # it reads ahead without bound
         for other in container.streams:
             if other is not self.stream:
                 other.discard = Discard.all

@@ -39,7 +39,7 @@ def read(path: Path, start: float) -> Generator[VideoFrame, None, None]:
                 showing = frame
             if start >= round(decoding.end, 6) and showing.time < start - TIME_TOLERANCE:
                 raise Error(f"{path} is only {format_time(decoding.end)} long; choose an earlier time")
-            showing.damaged |= decoding.failed
+            showing.damaged |= bool(decoding.failures)
             yield showing
             return
 
@@ -49,7 +49,7 @@ class Decoding:
 
     def __init__(self, video: Video, seek: float | None, wanted: float) -> None:
         self._video, self._wanted = video, wanted
-        self.failed = False  # whether anything failed since the last frame
+        self.failures: list[float] = []  # the times of failed packets that no frame has told of yet
         self.end = 0.0  # when the latest packet or frame so far stops showing
         self._first_key: float | None = None
         # An index may call any packet a key frame. H.264's decoder itself waits for a whole picture.
@@ -79,8 +79,10 @@ class Decoding:
                     continue
                 self._is_whole = True
                 shown = screen.show(frame, aspect)
-                shown.time, shown.damaged = max(0.0, round(time, 6)), self.failed or frame.is_corrupt
-                self.failed, self.end = False, max(self.end, time + video.ticks(frame) * video.tick)
+                later = [failure for failure in self.failures if failure > time]
+                shown.time = max(0.0, round(time, 6))
+                shown.damaged = frame.is_corrupt or len(later) < len(self.failures)
+                self.failures, self.end = later, max(self.end, time + video.ticks(frame) * video.tick)
                 yield shown
 
     def _decode(self, packet: av.Packet | None) -> list[av.VideoFrame]:
@@ -98,11 +100,13 @@ class Decoding:
             if time is not None and time <= self._wanted:
                 self._closest = max(self._closest, time)
         if video.lost:
-            self.failed, video.lost = True, 0
+            self.failures.append(time or 0.0)
+            video.lost = 0
         try:
             return video.decoder.decode(packet)
         except av.FFmpegError:
-            self.failed |= self._is_due(time)
+            if self._is_due(time):
+                self.failures.append(time or 0.0)
             return []
 
     def _is_due(self, time: float | None) -> bool:
