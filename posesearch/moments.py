@@ -1,6 +1,6 @@
 """The people at a moment of any file, and one person through a stretch of time."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from posesearch.estimators import DEFAULT, ESTIMATORS, load_estimator
 from posesearch.pose.boxes import iou
 from posesearch.pose.person import Person
 from posesearch.pose.poses import Floats, Poses
-from posesearch.refs import resolve_path
+from posesearch.refs import Ref, resolve_path
 
 AnyPath = str | PathLike[str]
 SAME_PERSON = 0.3  # IoU of two estimates' busts
@@ -38,25 +38,16 @@ class Passage:
         first, last = np.searchsorted(self.times, np.array([start, end]) + media.TIME_TOLERANCE, "right")
         return self[max(first - 1, 0) : max(last, 1)]
 
-    def with_appearance(self, mirrored: bool = False) -> Poses:
-        """The poses, or their mirror images, with the HOG of their pixels."""
-        from posesearch.indexer.appearances import appearances
 
-        if self.path is None:
-            raise Error("HOG compares pixels, and this pose comes from no picture; choose another descriptor")
-        poses = self.poses.mirrored() if mirrored else self.poses
-        return replace(poses, appearance=appearances(self.path, self.times, self.poses, mirrored))
-
-
-def check_time(path: Path, at: float | None) -> float:
+def check_time(path: Path, at: float | None, picture: bool) -> float:
     """The time at which to read a file, or why `at` does not suit it."""
     if at is not None and not 0 <= at < float("inf"):
         raise Error(f"{path} has no time {at}; give seconds from its start")
-    if media.is_picture(path):
+    if picture:
         if at:
             raise Error(f"{path} is a picture and has no time {at:g}; leave the time out")
     elif at is None:
-        raise Error(f"{path} is not a picture; if it is a video, name a moment, as in {path.name}@1:23.5")
+        raise Error(f"{path} is a video; name a moment in it, as in {path.name}@1:23.5")
     return at or 0.0
 
 
@@ -69,11 +60,25 @@ def estimate(path: AnyPath, at: float | None = None, estimator: str = DEFAULT) -
         raise Error(
             f"{file} {'is a folder' if file.is_dir() else 'does not exist'}; name a picture or a video"
         )
-    frame = media.read_frame(file, at if at is None else check_time(file, at))
-    check_time(file, at)
+    picture = media.is_picture(file)
+    if at is None and not picture:
+        media.read_frame(file)  # a file that is no video is told so, not asked for a time
+    frame = media.read_frame(file, check_time(file, at, picture))
     poses = estimate_frame(load_estimator(ESTIMATORS.spelling(estimator)), frame)
-    time = None if media.is_picture(file) else frame.time
+    time = None if picture else frame.time
     return [Person(poses, row, file, time, row + 1) for row in range(len(poses))]
+
+
+def numbered(ref: Ref, people: list[Person]) -> list[Person]:
+    """Those of a frame's people whom a REF numbers."""
+    if not people:
+        raise Error(
+            f"nobody was found in {Ref(ref.path, ref.start, ref.end)}; choose a frame that shows a head and shoulders"
+        )
+    if max(ref.numbers, default=0) > len(people):
+        there = "1 person" if len(people) == 1 else f"{len(people)} people"
+        raise Error(f"{ref}: that frame has only {there}; `posesearch pose` shows their numbers")
+    return [people[number - 1] for number in ref.numbers]
 
 
 def follow(person: Person, start: float, end: float, estimator: str) -> Passage:
@@ -82,7 +87,7 @@ def follow(person: Person, start: float, end: float, estimator: str) -> Passage:
         return Passage.of(person)
     from posesearch.indexer.chunks import analyse
 
-    chunk = analyse(person.path, estimator, max(start, 0), end + 2 * media.TIME_TOLERANCE)
+    chunk = analyse(person.path, estimator, max(min(start, person.time), 0), end + 2 * media.TIME_TOLERANCE)
     pieces = [piece for shot in chunk.shots for piece in shot.pieces]
     return nearest_passage(
         person, [Passage(person.path, piece.times, piece.keys.between(piece.places)) for piece in pieces]

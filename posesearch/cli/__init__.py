@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import click
 
-from posesearch.cli import indexing, searching
+from posesearch.cli import indexing, searching, training
 from posesearch.errors import Error
 
 
@@ -24,7 +24,14 @@ def commands() -> None:
     """
 
 
-for command in (indexing.index, indexing.info, indexing.remove, searching.query, searching.pose):
+for command in (
+    indexing.index,
+    indexing.info,
+    indexing.remove,
+    searching.query,
+    searching.pose,
+    training.train,
+):
     commands.add_command(command)
 
 

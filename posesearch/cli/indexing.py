@@ -57,6 +57,11 @@ def progress_bar() -> Iterator[Callable[[Report], None]]:
 
 @click.command()
 @click.argument("paths", nargs=-1, type=common.ANY_PATH)
+@click.option(
+    "--keypoints",
+    type=common.FILE,
+    help="Take the poses of a COCO keypoints file instead of estimating them.",
+)
 @click.option("--exhaustive", is_flag=True, help="Estimate poses in every frame, not only in key frames.")
 @click.option(
     "--descriptors",
@@ -74,6 +79,7 @@ def progress_bar() -> Iterator[Callable[[Report], None]]:
 def index(
     context: click.Context,
     paths: tuple[Path, ...],
+    keypoints: Path | None,
     exhaustive: bool,
     descriptors: str,
     jobs: int | None,
@@ -88,13 +94,21 @@ def index(
     """
     from posesearch.indexer.coordinator import IndexingError
 
-    if not paths and descriptors == "limbs":
+    if keypoints and (paths or estimator):
+        raise click.UsageError(
+            "--keypoints names its own pictures and poses; give no paths or estimator with it."
+        )
+    if not (paths or keypoints) and descriptors == "limbs":
         raise click.UsageError("Name the videos, pictures or folders to index.")
     names = [name if name == "all" else common.DESCRIPTOR(name.strip()) for name in descriptors.split(",")]
     with open_library(db, estimator, create=True) as library:
         try:
             with progress_bar() as show:
-                report = library.index(paths, exhaustive, names, jobs, scheduler, show)
+                report = (
+                    library.index_keypoints(keypoints, names)
+                    if keypoints
+                    else library.index(paths, exhaustive, names, jobs, scheduler, show)
+                )
         except IndexingError as error:
             report = error.report
         outcome = {
@@ -122,16 +136,23 @@ def info(files: bool, db: Path | None, style: str) -> None:
             return
         facts = library.info()
     if style == "table":
-        click.echo("\n".join(f"{name:<12}{value}" for name, value in facts.items()))
+        facts["classifiers"] = ", ".join(facts["classifiers"]) or "none"
+        click.echo("\n".join(f"{name:<13}{value}" for name, value in facts.items()))
     else:
         emit(style, facts)
 
 
 @click.command()
-@click.argument("paths", nargs=-1, required=True, type=common.ANY_PATH)
+@click.argument("paths", nargs=-1, type=common.ANY_PATH)
+@click.option("--classifier", "classifiers", multiple=True, metavar="NAME", help="Remove this classifier.")
 @common.db_option
 @common.format_option
-def remove(paths: tuple[Path, ...], db: Path | None, style: str) -> None:
+def remove(paths: tuple[Path, ...], classifiers: tuple[str, ...], db: Path | None, style: str) -> None:
     """Forget files, or everything under folders. Nothing on disk is deleted."""
+    if not paths and not classifiers:
+        raise click.UsageError("Name the files or folders to forget, or a --classifier.")
     with open_library(db) as library:
-        emit(style, [{"removed": str(path)} for path in library.remove(paths)])
+        removed = library.remove(paths) if paths else []
+        for name in classifiers:
+            library.remove_classifier(name)
+    emit(style, [{"removed": str(name)} for name in (*removed, *classifiers)])

@@ -113,8 +113,8 @@ def pose(ref: Ref, estimator: str | None, db: Path | None, style: str) -> None:
 
     For an indexed file these are the stored people.
     """
-    from posesearch.library import default_path, numbered
-    from posesearch.moments import estimate
+    from posesearch.collection import default_path
+    from posesearch.moments import estimate, numbered
     from posesearch.pose.parts import in_view
 
     people = None

@@ -10,6 +10,8 @@ from pathlib import Path
 from posesearch.db.store import Store
 from posesearch.media import Survey
 
+IMPORTED = "imported"  # the stamp of a picture whose poses do not come from its content
+
 
 @dataclass(frozen=True)
 class File:
@@ -75,9 +77,8 @@ class Files:
         )
 
     def unchanged(self, path: Path) -> bool:
-        return self._store.value(
-            "SELECT stamp FROM locations WHERE path = ?", [os.fsencode(path)]
-        ) == stamp_of(path)
+        stamp = self._store.value("SELECT stamp FROM locations WHERE path = ?", [os.fsencode(path)])
+        return stamp in (IMPORTED, stamp_of(path))
 
     def place(self, path: Path, stamp: str, digest: str, survey: Survey, exhaustive: bool) -> File:
         """Record what lies at a path now. Known content keeps its poses, and loses the places that it has left."""

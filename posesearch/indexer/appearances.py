@@ -11,7 +11,7 @@ from posesearch.db.files import Files
 from posesearch.db.store import Store
 from posesearch.db.tracks import StoredTracks
 from posesearch.errors import Error
-from posesearch.pose.descriptors.appearance import with_appearance
+from posesearch.pose.descriptors.appearance import appearance_of
 from posesearch.pose.poses import Floats, Poses
 
 BATCH = 200  # pieces
@@ -20,7 +20,7 @@ WORTH_SEEKING = 10.0  # seconds
 log = logging.getLogger(__name__)
 
 
-def appearances(path: Path, times: Floats, poses: Poses, mirrored: bool = False) -> Floats:
+def appearances(path: Path, times: Floats, poses: Poses) -> Floats:
     """(N, D) HOG of poses in one file, each in the frame that shows at its time."""
     order = np.argsort(times, kind="stable")
     blocks = []
@@ -29,7 +29,7 @@ def appearances(path: Path, times: Floats, poses: Poses, mirrored: bool = False)
             for frame in frames:
                 due = times[rows] <= frame.time + media.TIME_TOLERANCE
                 if due.any():
-                    blocks.append(with_appearance(frame, poses[rows[due]], mirrored).appearance)
+                    blocks.append(appearance_of(frame, poses[rows[due]]))
                 if not len(rows := rows[~due]):
                     break
             else:

@@ -34,9 +34,9 @@ def analyse(
     rate: float = 25.0,
     exhaustive: bool = False,
 ) -> Chunk:
-    """The frames from the one that shows at `start` up to `end`. `rate` says how long a file's last frame lasts."""
+    """The frames from `start` up to `end`. `rate` says how long the last frame of a file lasts."""
     if media.is_picture(path):
-        return Chunk([still(estimate_frame(load_estimator(estimator), media.read_frame(path)))])
+        return Chunk([Shot.still(estimate_frame(load_estimator(estimator), media.read_frame(path)))])
     from posesearch.indexer.shots import mark_cuts
 
     following: list[tuple[float, bool]] = []
@@ -44,20 +44,23 @@ def analyse(
 
     def numbered(frames: Iterator[media.Frame]) -> Iterator[tuple[int, media.Frame]]:
         shot = 0
-        for count, (frame, cut) in enumerate(mark_cuts(frames)):
+        for frame, cut in mark_cuts(frames):
             if frame.damaged:
                 damaged.append(frame.time)
-            if count and frame.time >= end - media.TIME_TOLERANCE:
+            if frame.time >= end - media.TIME_TOLERANCE:
                 following.append((frame.time, cut))
                 return
             shot += cut
-            yield shot, frame
+            if frame.time >= start - media.TIME_TOLERANCE:
+                yield shot, frame
 
     with closing(media.read_frames(path, start)) as frames:
         parts = [
             analyse_shot((frame for _, frame in shot), load_estimator(estimator), exhaustive)
             for _, shot in groupby(numbered(frames), lambda pair: pair[0])
         ]
+    if not parts:
+        return Chunk([], False, min(damaged, default=None))
     after, cut = following[0] if following else (parts[-1][0][-1] + 1 / rate, True)
     ends = [times[0] for times, _ in parts[1:]] + [after]
     shots = [_tracked([*times, end], analysed) for (times, analysed), end in zip(parts, ends, strict=True)]
@@ -67,11 +70,6 @@ def analyse(
 def analyse_on_one_core(*arguments: object) -> Chunk:
     cv2.setNumThreads(1)
     return analyse(*arguments)  # type: ignore[arg-type]
-
-
-def still(people: Poses) -> Shot:
-    """A picture is a shot of one frame."""
-    return Shot(0.0, 0.0, [Piece(np.zeros(1), np.zeros(1), people[[row]], 0.0) for row in range(len(people))])
 
 
 def _tracked(times: list[float], analysed: list[Analysed]) -> Shot:

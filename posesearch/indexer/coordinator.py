@@ -102,6 +102,7 @@ class Coordinator:
         self._estimator, self._exhaustive, self._progress = estimator, exhaustive, progress
         self._sizes: dict[Path, int] = {}
         self.report = Report()
+        self.readable: set[Path] = set()  # wholly or in part
         self.failed: dict[Path | None, Error] = {}
 
     def plan(self, paths: Iterable[Path]) -> list[Path]:
@@ -203,8 +204,9 @@ class Coordinator:
         return tracks
 
     def _close(self, path: Path, file: File, outcome: list[Path]) -> None:
+        self.readable.add(path)
         if file.damage:
-            self._fail(path, Error(f"{path} is damaged: {file.damage}; what could be read is indexed"))
+            self._fail(path, Error(f"{path} is indexed only in part: {file.damage}"))
         else:
             outcome.append(path)
 

@@ -17,7 +17,12 @@ _WORDS = {
 SELECTIONS = {
     name: np.array([any(word in part for word in words) for part in PARTS]) for name, words in _WORDS.items()
 }
-UNSEEN, CERTAIN = 0.1, 0.5  # visibilities
+UNSEEN, CERTAIN = 0.15, 0.45  # visibilities
+LEGS_STANDING = (
+    0.3,
+    0.7,
+)  # radians from straight down: up to the first a leg only stands, from the second it acts
+STANDING_LEGS_COUNT = 0.08
 
 
 def trust(poses: Poses) -> Floats:
@@ -26,9 +31,17 @@ def trust(poses: Poses) -> Floats:
 
 
 def compared_parts(query: Poses, parts: str | None) -> Floats:
-    """(10,) weights: the selected parts, as far as they can be seen in a one-pose query."""
-    weights = trust(query)[0]
+    """(10,) weights: the selected parts, as far as they can be seen in the query, or on average in several.
+
+    With no selection, legs count as far as they do anything but stand. Most film is framed above the
+    knee, and would otherwise lose to every full figure.
+    """
+    weights = trust(query).mean(0)
     if parts is None:
+        legs = SELECTIONS["legs"]
+        along = np.diff(query.sticks[:, legs], axis=2)[:, :, 0]
+        bend = np.max(np.abs(np.arctan2(along[..., 0], along[..., 1])).mean(0) * weights[legs])
+        weights[legs] *= np.interp(bend, LEGS_STANDING, (STANDING_LEGS_COUNT, 1))
         return weights if weights.any() else np.float32(~LIMBS)
     if parts not in SELECTIONS:
         raise Error(f"there are no parts named {parts!r}; choose one of {', '.join(SELECTIONS)}")

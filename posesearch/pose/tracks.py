@@ -21,10 +21,6 @@ class Piece:
     def start(self) -> float:
         return float(self.times[0])
 
-    @property
-    def key_times(self) -> Floats:
-        return self.times[self.places % 1 == 0]
-
 
 @dataclass(frozen=True)
 class Shot:
@@ -33,6 +29,13 @@ class Shot:
     start: float
     end: float
     pieces: list[Piece]
+
+    @classmethod
+    def still(cls, people: Poses) -> "Shot":
+        """A picture is a shot of one frame."""
+        return cls(
+            0.0, 0.0, [Piece(np.zeros(1), np.zeros(1), people[[row]], 0.0) for row in range(len(people))]
+        )
 
 
 PIECE_FIELDS = np.dtype(

@@ -20,6 +20,9 @@ HEAT_WINDOW = np.arange(-6, 7)  # cells around a landmark in which its heat map 
 HEAT_REACH = 16.0  # pixels of the crop; this and HEAT_FLOOR gave the least elbow and wrist error on FLIC
 HEAT_FLOOR = 0.02
 
+# A landmark's heat foretells an error on FLIC and LSP far better than the network's own visibility logit.
+HEAT_WEIGHT, EVEN_HEAT, LOGIT_WEIGHT = 7.0, 0.42, 0.4
+
 OPPOSITE = OPPOSITE_POINT[:LANDMARKS]
 BUST = points("nose", "left_shoulder", "right_shoulder")  # their heat tells people from lamps and coats
 
@@ -34,7 +37,7 @@ class Reading:
 
     @cached_property
     def pose(self) -> Poses:
-        return Poses.from_landmarks(self.landmarks[None, :, :4])
+        return Poses.from_landmarks(self.landmarks[None])
 
 
 class LandmarkReader:
@@ -61,20 +64,11 @@ class LandmarkReader:
             discs = np.column_stack([(hidden[:, :2] - corner) @ axes.T / scale, hidden[:, 2]]) / scale
             for x, y, radius in discs.clip(-4 * SIDE, 4 * SIDE).astype(int).tolist():
                 cv2.circle(patch, (x, y), radius, paint, cv2.FILLED)
-        values, flag, logits, *world = self._network(patch)
+        values, flag, logits = self._network(patch)
         values = values.reshape(-1, 5)[:LANDMARKS]
         places, heat = refine(values[:, :2], logits)
-        landmarks = np.column_stack([places @ axes + corner, values[:, 2] * scale, sigmoid(values[:, 3])])
-        if world:
-            landmarks = np.column_stack(
-                [
-                    landmarks,
-                    sigmoid(values[:, 4]),
-                    heat,
-                    world[0].reshape(-1, 3)[:33, :2] @ axes / scale,
-                    world[0].reshape(-1, 3)[:33, 2],
-                ]
-            )
+        visibility = sigmoid(HEAT_WEIGHT * (heat - EVEN_HEAT) + LOGIT_WEIGHT * values[:, 3])
+        landmarks = np.column_stack([places @ axes + corner, values[:, 2] * scale, visibility])
         order = OPPOSITE if mirrored else slice(None)
         return Reading(landmarks[order], heat[order], float(heat[BUST].mean() * np.sqrt(flag[0])))
 

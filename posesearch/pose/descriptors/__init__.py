@@ -67,6 +67,9 @@ class Descriptor:
         """(N, D) float32."""
         raise NotImplementedError
 
+    def mirrored(self, poses: Poses) -> Poses:
+        return poses.mirrored()
+
     def probe(self, query: Poses, parts: Floats) -> Probe:
         """One function for each query pose. `parts` is (10,): how much each part is to count."""
         return Probe.of(self.describe(query), lambda cosine: np.clip((1 + cosine) / 2, 0, 1))

@@ -8,11 +8,20 @@ import numpy as np
 from posesearch.media import Frame, Image
 from posesearch.pose.descriptors import Descriptor, Probe
 from posesearch.pose.descriptors.frame import WINDOW
-from posesearch.pose.hog import hog
+from posesearch.pose.hog import DIRECTIONS, ORIENTATIONS, hog
 from posesearch.pose.poses import Floats, Poses
 
 SIZE = (116, 130)  # width and height in pixels
 CELL = 10
+
+# The channel that each becomes in a flipped picture: directions, orientations, then the four blocks.
+FLIPPED = np.concatenate(
+    [
+        (ORIENTATIONS - np.arange(DIRECTIONS)) % DIRECTIONS,
+        DIRECTIONS + -np.arange(ORIENTATIONS) % ORIENTATIONS,
+        DIRECTIONS + ORIENTATIONS + np.array([1, 0, 3, 2]),
+    ]
+)
 
 
 def windows(frame: Frame, poses: Poses) -> list[Image]:
@@ -30,11 +39,10 @@ def windows(frame: Frame, poses: Poses) -> list[Image]:
     return cut
 
 
-def with_appearance(frame: Frame, poses: Poses, mirrored: bool = False) -> Poses:
-    """The poses with their windows' HOG; or their mirror images with that of the flipped windows."""
-    cut = [cv2.flip(window, 1) if mirrored else window for window in windows(frame, poses)]
-    appearance = np.array([hog(window, CELL).ravel() for window in cut], np.float16)
-    return replace(poses.mirrored() if mirrored else poses, appearance=appearance)
+def appearance_of(frame: Frame, poses: Poses) -> Floats:
+    """(N, D) HOG of each person's window."""
+    spare = SIZE[0] % CELL // 2  # left out on both sides, so that a mirror image has the same cells
+    return np.array([hog(window[:, spare:], CELL).ravel() for window in windows(frame, poses)], np.float16)
 
 
 class Appearance(Descriptor):
@@ -45,6 +53,10 @@ class Appearance(Descriptor):
     def describe(self, poses: Poses) -> Floats:
         cells = np.asarray(poses.appearance, np.float32)
         return np.column_stack([cells, -0.5 * np.einsum("nd,nd->n", cells, cells)])
+
+    def mirrored(self, poses: Poses) -> Poses:
+        cells = np.reshape(poses.appearance, (len(poses), SIZE[1] // CELL, SIZE[0] // CELL, len(FLIPPED)))
+        return replace(poses.mirrored(), appearance=cells[:, :, ::-1, FLIPPED].reshape(len(poses), -1))
 
     def probe(self, query: Poses, parts: Floats) -> Probe:
         weights = self.describe(query)

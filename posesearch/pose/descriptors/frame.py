@@ -29,5 +29,5 @@ def all_in_view(poses: Poses) -> Poses:
 
 
 def weakest(involved: Flags, weights: Floats) -> Floats:
-    """(..., B) the least of (..., P) part weights among the parts that each of B blocks involves."""
-    return np.where(involved, weights[..., None, :], 1).min(-1).astype(np.float32)
+    """(N, B) the least of (N, P) part weights among the parts that each of B blocks involves."""
+    return np.stack([weights.T[parts].min(0) for parts in involved], dtype=np.float32).T

@@ -111,9 +111,10 @@ class PartDescriptor(Descriptor):
     def probe(self, query: Poses, parts: Floats) -> Probe:
         if not parts[:UPPER_BODY].any():
             raise Error("descriptors A, B and C know only the upper body; use limbs to compare legs")
-        weights = self._weighted(normalised_states(query), parts)
+        weights = self._weighted(normalised_states(query), parts[None])
         perfect = float(
-            weights[0] @ self._weighted(normalised_states(all_in_view(query[:1])), np.ones_like(parts))[0]
+            weights[0]
+            @ self._weighted(normalised_states(all_in_view(query[:1])), np.ones_like(parts)[None])[0]
         )
         return Probe.of(weights, lambda raw: self.unit(raw / perfect))
 

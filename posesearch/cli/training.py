@@ -1,0 +1,56 @@
+"""The command that trains classifiers."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from posesearch.cli import common
+from posesearch.cli.common import counted, emit, open_library, remark
+from posesearch.refs import Ref
+
+
+@click.command()
+@click.argument("name")
+@click.argument("refs", nargs=-1, type=common.REF)
+@click.option("--not", "negatives", multiple=True, type=common.REF, help="A counterexample; repeatable.")
+@click.option(
+    "--examples",
+    type=common.FILE,
+    help="A CSV table with a column ref, or file, start, end and person; and label.",
+)
+@common.descriptor_option
+@common.parts_option
+@click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="For sampling negatives.")
+@common.db_option
+@common.format_option
+def train(
+    name: str,
+    refs: tuple[Ref, ...],
+    negatives: tuple[Ref, ...],
+    examples: Path | None,
+    db: Path | None,
+    style: str,
+    **options: Any,
+) -> None:
+    """Learn a pose from a few examples, for `query --classifier NAME`.
+
+    A range, as in movie.mp4@1:23-1:26#2, follows that person's track. Other poses in the library
+    serve as counterexamples. Training a name again replaces it.
+    """
+    from posesearch.examples import read_examples
+
+    if not refs and not examples:
+        raise click.UsageError("Name some moments that show the pose, or a table of them with --examples.")
+    with open_library(db) as library:
+        wanted, unwanted = read_examples(library, examples, name) if examples else ([], [])
+        classifier = library.train(name, [*refs, *wanted], [*negatives, *unwanted], sample=True, **options)
+    record = classifier.record()
+    if (held := record.pop("held_out")) is None:
+        remark("With one example, none can be held out to test on; add more")
+    else:
+        remark(
+            f"Held out in turn, {held['recognised']} of {counted(int(held['examples']), 'example')} were recognised, "
+            f"and they ranked above {held['ranked_above']:.1%} of other poses"
+        )
+    emit(style, classifier.record(), [record])

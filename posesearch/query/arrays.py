@@ -1,0 +1,41 @@
+"""A library's tracks as plain arrays, for other analyses."""
+
+from typing import Any
+
+import numpy as np
+
+from posesearch.db.files import Files
+from posesearch.db.store import Store
+from posesearch.db.tracks import StoredTracks
+from posesearch.pose.descriptors import Descriptor
+from posesearch.pose.skeleton import POINTS
+from posesearch.pose.tracks import Tracks
+
+
+def arrays(store: Store, files: list[int] | None, descriptor: Descriptor | None) -> dict[str, Any]:
+    """A row for each pose: `file` (a position in `paths`), `shot`, `track`, `time`, `key` (false where the
+    pose is interpolated), `points`, `stickman` and, with a descriptor, `vectors`.
+    """
+    known = Files(store).all()
+    ids = np.array([file.id for file in known])
+
+    def columns(tracks: Tracks) -> dict[str, Any]:
+        pieces, poses = tracks.pieces[tracks.piece_of], tracks.poses()
+        table = {
+            "file": np.searchsorted(ids, pieces["file"]),
+            "shot": pieces["shot"],
+            "track": pieces["track"],
+        }
+        table |= {
+            "time": tracks.times,
+            "key": tracks.places % 1 == 0,
+            "points": poses.points,
+            "stickman": poses.stickmen,
+        }
+        return table | ({"vectors": descriptor.describe(poses)} if descriptor and len(poses) else {})
+
+    stored = StoredTracks(store)
+    batches = stored.batches(files or ids.tolist(), bool(descriptor and descriptor.needs_pixels))
+    tables = [columns(tracks) for tracks in batches if len(tracks)] or [columns(stored.load([]))]
+    joined = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+    return joined | {"paths": np.array([str(file.path) for file in known]), "point_names": np.array(POINTS)}

@@ -1,0 +1,105 @@
+"""A trained pose classifier, and its place in the library."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from posesearch.pose.descriptors import Probe
+from posesearch.pose.poses import Floats, Ints, Poses
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Poses in groups: the frames of one example belong together when some are held out."""
+
+    poses: Poses
+    groups: Ints
+
+    @classmethod
+    def of(cls, examples: Sequence[Poses]) -> Self:
+        return cls(Poses.join(examples), np.arange(len(examples)).repeat([len(poses) for poses in examples]))
+
+    def __len__(self) -> int:
+        return len(np.unique(self.groups))
+
+    def arrays(self, prefix: str) -> dict[str, Any]:
+        named = vars(self.poses) | {"groups": self.groups}
+        return {f"{prefix}_{name}": named[name] for name in _ARRAYS if named[name] is not None}
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, Any], prefix: str) -> Self:
+        groups, *poses = (arrays.get(f"{prefix}_{name}") for name in _ARRAYS)
+        return cls(Poses(*poses), groups)  # type: ignore[arg-type]
+
+
+_ARRAYS = ("groups", "points", "states", "appearance")
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """All that training is given, and so all that is needed to train again."""
+
+    descriptor: str
+    positives: Examples
+    negatives: Examples
+    sample: bool  # whether more negatives are drawn from the library
+    own_tracks: Ints  # the positives' tracks, which are never drawn
+    parts: str | None = None
+    seed: int = 0
+
+
+@dataclass(frozen=True, repr=False)
+class Classifier:
+    """A linear SVM: `weights` is (2, D), for a pose and for its mirror image, with normals of length 1."""
+
+    name: str
+    lesson: Lesson
+    version: int  # of the descriptor
+    weights: Floats
+    bias: float
+    margin: float  # distance from the hyperplane at which examples are meant to lie
+    one_sided: bool  # whether mirror images count as wrong by default
+    held_out: dict[str, float] | None  # None with a single example
+
+    @property
+    def descriptor(self) -> str:
+        return self.lesson.descriptor
+
+    def probe(self, mirror: bool | None = None) -> Probe:
+        """The raw score is the distance to the hyperplane (section 9.3), which the 0..1 scale puts at 0.5."""
+        straight, mirrored = (
+            Probe.of(weights[None], lambda distance: 0.5 + 0.5 * np.tanh(distance / self.margin), self.bias)
+            for weights in self.weights
+        )
+        return (
+            straight.with_mirror(mirrored) if (not self.one_sided if mirror is None else mirror) else straight
+        )
+
+    def record(self) -> dict[str, Any]:
+        counts = {"positives": len(self.lesson.positives), "negatives": len(self.lesson.negatives)}
+        return {"name": self.name, "descriptor": self.descriptor, **counts, "held_out": self.held_out}
+
+    def __repr__(self) -> str:
+        return f"Classifier({self.record()})"
+
+    def packed(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Plain settings and plain arrays, from which `unpacked` makes it again."""
+        lesson = self.lesson
+        settings = {
+            "lesson": {name: getattr(lesson, name) for name in ("descriptor", "sample", "parts", "seed")},
+            "result": {
+                name: getattr(self, name) for name in ("version", "bias", "margin", "one_sided", "held_out")
+            },
+        }
+        examples = lesson.positives.arrays("positive") | lesson.negatives.arrays("negative")
+        return settings, examples | {"weights": self.weights, "own_tracks": lesson.own_tracks}
+
+    @classmethod
+    def unpacked(cls, name: str, settings: dict[str, Any], arrays: dict[str, Any]) -> Self:
+        positives, negatives = (Examples.from_arrays(arrays, prefix) for prefix in ("positive", "negative"))
+        lesson = Lesson(
+            positives=positives, negatives=negatives, own_tracks=arrays["own_tracks"], **settings["lesson"]
+        )
+        return cls(name, lesson, weights=arrays["weights"], **settings["result"])
