@@ -12,6 +12,7 @@ from posesearch.errors import Error
 from posesearch.media import TIME_TOLERANCE
 from posesearch.moments import Passage
 from posesearch.pose.descriptors import DEFAULT, DESCRIPTORS, Probe, load_descriptor
+from posesearch.pose.parts import compared_parts
 from posesearch.pose.person import Hit, Person
 from posesearch.pose.poses import Poses
 from posesearch.query.classifiers import Classifier, Examples, Lesson
@@ -19,6 +20,7 @@ from posesearch.query.people import hits_of
 from posesearch.query.probes import pose_probe
 from posesearch.query.scores import PAPER_RATE
 from posesearch.query.search import Search, Wanted
+from posesearch.query.timelines import LIKE, Timeline, timelines
 
 Query = Person | Classifier | AnyRef
 Example = Person | Passage | AnyRef
@@ -54,10 +56,34 @@ class Library(Collection):
         query = self._subject(query)
         own_shot = self.shot_of(query) if other_shots and isinstance(query, Person) else None
         wanted = Wanted(top, per, top_k, min_score, self.file_ids(films), per_film, own_shot)
-        name, probe = self.probe(query, descriptor, parts, mirror, interval)
-        return hits_of(
-            self.store, Search(self._tracks, self.vectors(name), load_descriptor(name), probe, wanted).run()
+        return hits_of(self.store, self._search(wanted, query, descriptor, parts, mirror, interval).run())
+
+    def timelines(
+        self,
+        query: Query,
+        min_score: float | None = None,
+        descriptor: str | None = None,
+        parts: str | None = None,
+        mirror: bool | None = None,
+        top_k: int = 10,
+        interval: int = 5,
+        films: Paths | None = None,
+    ) -> list[Timeline]:
+        """For every file, the moments that score at least `min_score`: by default 0.8, or 0.5 for a classifier."""
+        query, ids = self._subject(query), self.file_ids(films)
+        search = self._search(
+            Wanted(None, top_k=top_k, files=ids), query, descriptor, parts, mirror, interval
         )
+        if isinstance(query, Classifier):
+            weights, usual = compared_parts(query.lesson.positives.poses, query.lesson.parts), 0.5
+        else:
+            weights, usual = compared_parts(query.pose, parts), LIKE
+        files = self.files() if ids is None else list(self._files.by_id(ids).values())
+        return timelines(search, files, weights, usual if min_score is None else min_score)
+
+    def _search(self, wanted: Wanted, *asked: Any) -> Search:
+        name, probe = self.probe(*asked)
+        return Search(self._tracks, self.vectors(name), load_descriptor(name), probe, wanted)
 
     def _subject(self, query: Query) -> Person | Classifier:
         if self.empty:

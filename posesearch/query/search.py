@@ -68,7 +68,7 @@ class Search:
         self, tracks: StoredTracks, vectors: Vectors, descriptor: Descriptor, probe: Probe, wanted: Wanted
     ) -> None:
         self._tracks, self._vectors = tracks, vectors
-        self._descriptor, self._probe, self._wanted = descriptor, probe, wanted
+        self._descriptor, self.probe, self._wanted = descriptor, probe, wanted
         self._scored: dict[int, tuple[Floats, Flags]] = {}
 
     def run(self) -> np.ndarray:
@@ -76,7 +76,7 @@ class Search:
         top = self._wanted.top
         matches = self._exact() if top is None or self._is_small() else self._from_candidates(top)
         matches = matches[:top]
-        matches["score"] = self._probe.unit(matches["score"])
+        matches["score"] = self.probe.unit(matches["score"])
         return (
             matches if self._wanted.min_score is None else matches[matches["score"] >= self._wanted.min_score]
         )
@@ -90,14 +90,15 @@ class Search:
         return self._vectors.size <= EXACT_KEYS
 
     def _ranked(self, tracks: Tracks, raw: Floats, mirrored: Flags) -> np.ndarray:
-        return rank(tracks, raw, self._probe.unit(raw), mirrored, self._wanted.per, self._wanted.top_k)
+        return rank(tracks, raw, self.probe.unit(raw), mirrored, self._wanted.per, self._wanted.top_k)
+
+    def everything(self) -> Iterator[tuple[Tracks, np.ndarray]]:
+        """All tracks, a few shots at a time, with their matches under raw scores."""
+        for tracks in filter(len, self._tracks.batches(self._wanted.files, self._descriptor.needs_pixels)):
+            yield tracks, self._ranked(tracks, *frame_scores(tracks, self._descriptor, self.probe))
 
     def _exact(self) -> np.ndarray:
-        found = [
-            self._ranked(tracks, *frame_scores(tracks, self._descriptor, self._probe))
-            for tracks in self._tracks.batches(self._wanted.files, self._descriptor.needs_pixels)
-            if len(tracks)
-        ]
+        found = [matches for _, matches in self.everything()]
         return self._wanted.among(by_score(np.concatenate([np.zeros(0, MATCH), *found])))
 
     def _from_candidates(self, top: int) -> np.ndarray:
@@ -121,7 +122,7 @@ class Search:
         """Candidate pieces and their best key poses' rough scores, falling, with how many to score."""
         count, keys = PIECES_A_HIT * top + 10, KEYS_A_HIT * top + 200
         while keys < self._vectors.size:
-            pieces, _, scores = self._vectors.candidates(self._probe, keys)
+            pieces, _, scores = self._vectors.candidates(self.probe, keys)
             firsts = np.sort(np.unique(pieces, return_index=True)[1])
             while count < len(firsts):
                 yield pieces[firsts], scores[firsts], count
@@ -150,8 +151,7 @@ class Search:
         if new.any():
             fresh = tracks.only(new)
             raw, mirrored = (
-                np.split(a, fresh.first_frames[1:])
-                for a in frame_scores(fresh, self._descriptor, self._probe)
+                np.split(a, fresh.first_frames[1:]) for a in frame_scores(fresh, self._descriptor, self.probe)
             )
             self._scored.update(
                 zip(fresh.pieces["id"].tolist(), zip(raw, mirrored, strict=True), strict=True)
