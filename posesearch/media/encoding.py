@@ -1,0 +1,67 @@
+"""Writing H.264 in MP4."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from itertools import chain
+from pathlib import Path
+
+import av
+from av.container import OutputContainer
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
+
+from posesearch.errors import Error
+from posesearch.media.frames import Image
+
+BT709 = 1  # H.273's number for its matrix, primaries and transfer alike
+KEY_FRAME_GAP = 2  # seconds
+
+
+class Encoder:
+    """The picture stream of an MP4 that is being written. Both sides of `size` are even."""
+
+    def __init__(self, container: OutputContainer, size: tuple[int, int], rate: Fraction) -> None:
+        self.container, self.size, self.rate = container, size, rate
+        self.frames = 0
+        self._stream = container.add_stream("libx264", rate, {"crf": "20", "preset": "veryfast"})
+        self._converter = VideoReformatter()
+        codec = self._stream.codec_context
+        codec.width, codec.height = size
+        codec.pix_fmt, codec.gop_size = "yuv420p", max(1, round(KEY_FRAME_GAP * rate))
+        codec.colorspace = codec.color_primaries = codec.color_trc = BT709
+        codec.color_range = ColorRange.MPEG
+
+    def show(self, image: Image) -> None:
+        frame = self._converter.reformat(
+            av.VideoFrame.from_ndarray(image, "rgb24"),
+            format="yuv420p",
+            dst_colorspace=Colorspace.ITU709,
+            dst_color_range=ColorRange.MPEG,
+        )
+        frame.pts, frame.time_base = self.frames, 1 / self.rate
+        self.frames += 1
+        self.container.mux(self._stream.encode(frame))
+
+    def flush(self) -> None:
+        self.container.mux(self._stream.encode(None))
+
+
+@contextmanager
+def open_encoder(path: Path, size: tuple[int, int], rate: Fraction, comment: str = "") -> Iterator[Encoder]:
+    try:
+        with av.open(f"file:{path}", "w", "mp4", container_options={"movflags": "+faststart"}) as container:
+            container.metadata["comment"] = comment
+            encoder = Encoder(container, size, rate)
+            yield encoder
+            encoder.flush()
+    except av.FFmpegError as error:
+        raise Error(f"{path} cannot be written ({error.strerror}); check its folder and drive") from error
+
+
+def write_video(path: Path, images: Iterable[Image], rate: Fraction, comment: str = "") -> None:
+    """A silent film of one or more images of one size."""
+    images = iter(images)
+    first = next(images)
+    with open_encoder(path, (first.shape[1], first.shape[0]), rate, comment) as encoder:
+        for image in chain([first], images):
+            encoder.show(image)
