@@ -1,37 +1,141 @@
-"""Where one shot ends and the next begins."""
+"""Where one shot ends and the next begins.
 
-from collections import deque
+PySceneDetect proposes hard cuts, and those that motion or a flash explains are struck out. It finds no
+dissolves, so they are found here, and fades with them. In doubt there is a cut: a missed one would
+interpolate one person into another. The thresholds come from television clips, as they are and with
+dissolves, fades, flashes and pans added.
+"""
+
 from collections.abc import Iterable, Iterator
+from itertools import count, islice, takewhile
 
-import cv2
-from scenedetect import AdaptiveDetector, FrameTimecode
+import numpy as np
+from numpy.typing import NDArray
 
+from posesearch.indexer.glances import Glance, change, detour, distance, likeness, sharpness
+from posesearch.indexer.reel import Reel
 from posesearch.media import Frame
 
-WINDOW = 2  # frames on each side against which a change must stand out
+SMALL_CHANGE = 0.07  # a `change` that a gesture does not reach
+LARGE_CHANGE = 0.2  # one that cuts on television pass, and motion hardly ever
+REPEATED = 0.004  # under this a frame only repeats the last, as in animation
+LONGEST_REPEAT = 6  # frames
+STANDING_OUT = np.array([2.0, 1.1])  # times the changes nearby; more is asked of a change in light alone
+
+LONGEST_FLASH = 0.25  # seconds
+FLASH_RISE = 1.1  # a flash is at least so many times as bright as what lies on either side
+SAME_VIEW = 0.7  # the `likeness` of a shot's frames before and after a flash
+
+DISSOLVE_SPANS = (2, 4, 8, 16, 32, 64)  # frames from the middle of a dissolve to its ends
+# The most `detour`, `sharpness` and `likeness` in a dissolve between still shots, and between moving ones.
+MIXTURES = ((0.2, 0.95, 0.9), (0.5, 0.86, 0.75))
 
 
 def mark_cuts(frames: Iterable[Frame]) -> Iterator[tuple[Frame, bool]]:
-    """Every frame in order, with whether it starts a new shot."""
-    detector = AdaptiveDetector(min_scene_len=0, window_width=WINDOW, min_content_val=10.0)
-    held: deque[Frame] = deque()
-    count = 0
+    """Every frame in order, with whether it starts a new shot. It reads ahead only near a likely cut.
 
-    def is_cut(frame: Frame) -> bool:
-        nonlocal count
-        count += 1
-        small = cv2.resize(frame.thumbnail, (64, 36), interpolation=cv2.INTER_AREA)
-        return bool(detector.process_frame(FrameTimecode(count, 25.0), small))
+    A dissolve is cut near its middle, and a fade where the next picture begins to show.
+    """
+    reel = Reel(frames)
+    is_blank, settled = False, 0  # the first frame from which a dissolve may start
+    for at in count():
+        before, glance = reel[at - 1], reel[at]
+        if glance is None:
+            return
+        was_blank, is_blank = is_blank, glance.is_faint if is_blank else glance.is_blank
+        is_cut = (
+            before is not None
+            and (not is_blank if was_blank else _is_abrupt(reel, at, glance))
+            and not _is_flash(reel, at, before, glance)
+        )
+        if is_cut and settled == at - 1 and before and (first := reel[at - 2]):
+            is_cut = not _is_mixture(first, before, glance)  # one blended frame makes two steps
+        if is_cut or is_blank:
+            settled = at
+        elif span := _dissolve_span(reel, at, settled):
+            is_cut, settled = True, at + span // 2
+        yield reel.take(), is_cut
 
-    for frame in frames:
-        if not count:
-            for _ in range(WINDOW):
-                is_cut(frame)
-        held.append(frame)
-        cut = is_cut(frame)
-        if len(held) > WINDOW:
-            yield held.popleft(), cut
-    for padding in range(WINDOW if held else 0):
-        cut = is_cut(held[-1])
-        if len(held) >= WINDOW - padding:
-            yield held.popleft(), cut
+
+def _is_abrupt(reel: Reel, at: int, glance: Glance) -> bool:
+    """Whether the step into a frame stands well above its neighbours, bar one, which may be another cut."""
+    if at not in reel.proposed or (step := reel.step(at)).max() < SMALL_CHANGE:
+        return False
+    if glance.is_faint:
+        step = step * (1, 0)  # there is no contrast to make equal
+
+    def neighbours(direction: int) -> list[int]:
+        numbers = islice(count(at + direction, direction), LONGEST_REPEAT)
+        known = takewhile(lambda near: reel[near] and reel[near - 1], numbers)
+        moving = (near for near in known if step.max() > LARGE_CHANGE or reel.step(near).max() > REPEATED)
+        return list(islice(moving, 2))
+
+    # Following a pan is costly, so it comes last. It may at most halve a neighbour: blur is followed by luck.
+    nearby: list[int] = []
+    for direction in (-1, 1):
+        nearby += neighbours(direction)
+        if not _stands_out(step, [reel.step(near) / 2 for near in nearby]):
+            return False
+    return _stands_out(
+        np.minimum(step, reel.step(at, follow_pan=True)),
+        [reel.step(near, follow_pan=True).clip(reel.step(near) / 2, reel.step(near)) for near in nearby],
+    )
+
+
+def _stands_out(step: NDArray[np.float64], nearby: list[NDArray[np.float64]]) -> bool:
+    usual = np.sort(nearby, axis=0)[-2] if len(nearby) > 1 else 0
+    return bool((step > SMALL_CHANGE + STANDING_OUT * usual).any())
+
+
+def _is_flash(reel: Reel, at: int, before: Glance, after: Glance) -> bool:
+    """Whether a step leads into or out of a moment of glare, or of black, within one shot."""
+    is_onset = after.is_blank or (after.mean > before.mean and not before.is_faint)
+    calm, glare = (before, after) if is_onset else (after, before)
+
+    def is_outshone(glance: Glance) -> bool:
+        return not glance.is_faint and (glare.is_faint or glare.mean > FLASH_RISE * glance.mean)
+
+    if not is_outshone(calm):
+        return False
+    in_light, in_picture = reel.step(at)
+    beyond = reel.run(at + 1) if is_onset else reel.run(at - 2, -1)
+    for other in filter(is_outshone, takewhile(lambda g: abs(g.time - glare.time) <= LONGEST_FLASH, beyond)):
+        if likeness(calm, other) > SAME_VIEW or change(calm, other, follow_pan=True)[1] < in_picture / 2:
+            return True
+    first = reel[0]  # a reading may begin within the flash
+    return first is not None and before.time - first.time < LONGEST_FLASH and in_picture < in_light / 2
+
+
+def _dissolve_span(reel: Reel, at: int, earliest: int) -> int:
+    """Half the length of a dissolve whose middle is here, or has just passed unseen; 0 if there is none."""
+    for span in DISSOLVE_SPANS:
+        stride = max(1, span // 4)
+        if at % stride or at - span < earliest:
+            continue
+        first, half, now = reel[at - span], reel[at - span // 2], reel[at]
+        if not (first and half and now and _is_dissolving(first, half, now)):
+            continue
+        glances = list(islice(reel.run(at - span), 2 * span + stride + 1))
+        if not (reach := min(span, (len(glances) - 1 - stride) // 2)):
+            continue
+        here, further = glances[::reach][:3], glances[stride::reach][:3]
+        is_fade = min(glance.contrast for glance in glances) < min(first.contrast, here[2].contrast) / 2
+        if not is_fade and _is_mixture(*here) and sharpness(*here) <= sharpness(*further):
+            return span
+    return 0
+
+
+def _is_dissolving(first: Glance, half: Glance, now: Glance) -> bool:
+    """Whether a picture has begun to turn straight into another. This needs no later frames."""
+    return (
+        distance(first, now) > SMALL_CHANGE * first.spread
+        and detour(first, half, now) < MIXTURES[-1][0]
+        and max(sharpness(first, half, now), likeness(first, now)) < 0.98
+    )
+
+
+def _is_mixture(first: Glance, middle: Glance, last: Glance) -> bool:
+    """Whether a picture is two different ones laid over each other, in about equal parts."""
+    nearer, further = sorted([distance(first, middle), distance(middle, last)])
+    measured = np.array([detour(first, middle, last), sharpness(first, middle, last), likeness(first, last)])
+    return nearer > 0.6 * further and bool((measured < MIXTURES).all(axis=1).any())

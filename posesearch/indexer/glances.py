@@ -1,0 +1,117 @@
+"""Tiny copies of frames, and the measures by which shots are told apart."""
+
+from functools import cached_property
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from posesearch.media import Frame
+
+SIZE = (64, 36)  # whatever the frame's shape
+NOISE = 4.0  # grey levels added to every scale, so that grain in black is not magnified
+FLAT = 2.0  # grey levels of contrast under which a frame shows nothing
+MOST_A_PIXEL = 0.36  # a larger difference counts no more, so a small thing that moves counts for little
+
+Box = tuple[int, int, int, int]
+
+
+class Glance:
+    """A frame's time and its picture at `SIZE`. Brightness and contrast leave out black bars."""
+
+    def __init__(self, frame: Frame) -> None:
+        self.time = frame.time
+        self.colours = cv2.resize(frame.thumbnail, SIZE, interpolation=cv2.INTER_AREA)
+        self.grey = cv2.cvtColor(self.colours, cv2.COLOR_RGB2GRAY)
+        self.box = _within_bars(self.grey)
+        mean, deviation = cv2.meanStdDev(_crop(self.grey, self.box))
+        self.mean, self.contrast = mean.item(), deviation.item()
+        self.brightness = (self.mean**2 + self.contrast**2) ** 0.5 + NOISE
+        self.spread = 2 * self.contrast + NOISE
+        is_extreme = not 30 < self.mean < 225
+        self.is_blank = is_extreme and self.contrast < FLAT  # all black or all white, as amid a fade
+        self.is_faint = is_extreme and self.contrast < 2 * FLAT
+
+    @cached_property
+    def edges(self) -> np.ndarray:
+        return cv2.Laplacian(self.grey, cv2.CV_32F)
+
+
+def change(earlier: Glance, later: Glance, follow_pan: bool) -> NDArray[np.float64]:
+    """(2,) mean difference: as a share of the brightness, and with brightness and contrast made equal."""
+    box = _union(earlier, later)
+    first, second = _crop(earlier.colours, box), _crop(later.colours, box)
+    if follow_pan:
+        x, y = _pan(earlier, later)
+        first, second = _moved(first, -x, -y), _moved(second, x, y)
+    gain = 1 / max(earlier.brightness, later.brightness)
+    offset = later.mean / later.spread - earlier.mean / earlier.spread
+    plain = cv2.addWeighted(first, gain, second, -gain, 0, dtype=cv2.CV_32F)
+    equal = cv2.addWeighted(first, 1 / earlier.spread, second, -1 / later.spread, offset, dtype=cv2.CV_32F)
+    capped = [cv2.convertScaleAbs(gaps, alpha=255 / MOST_A_PIXEL) for gaps in (plain, equal)]
+    return np.array([cv2.norm(gaps, cv2.NORM_L1) for gaps in capped]) * (MOST_A_PIXEL / 255 / first.size)
+
+
+def distance(first: Glance, second: Glance) -> float:
+    """The root mean square difference, in grey levels."""
+    return cv2.norm(first.colours, second.colours) / first.colours.size**0.5
+
+
+def likeness(first: Glance, second: Glance) -> float:
+    """The correlation of two pictures: near 1 if only their light or focus differs."""
+    box = _union(first, second)
+    one, other = (_crop(glance.colours, box).astype(np.float32).ravel() for glance in (first, second))
+    one, other = one - one.mean(), other - other.mean()
+    return float(one @ other / (np.sqrt(one @ one) * np.sqrt(other @ other) + 1))
+
+
+def detour(first: Glance, middle: Glance, last: Glance) -> float:
+    """How far a picture is from the mean of two others, as a share of their distance.
+
+    0 in a dissolve between still pictures; 0.87 for three unrelated ones, as in fast motion.
+    """
+    mean = cv2.addWeighted(first.colours, 0.5, last.colours, 0.5, 0)
+    return cv2.norm(middle.colours, mean) / (cv2.norm(first.colours, last.colours) + 1)
+
+
+def sharpness(first: Glance, middle: Glance, last: Glance) -> float:
+    """A picture's edge strength over the mean of two others': 1 in a fade, 0.71 in a mix of two shots."""
+    left, top, right, bottom = _union(first, last)
+    box = left + 1, top + 1, right - 1, bottom - 1
+    before, between, after = (cv2.norm(_crop(each.edges, box)) for each in (first, middle, last))
+    return 2 * between / (before + after + 1)
+
+
+def _pan(earlier: Glance, later: Glance) -> tuple[int, int]:
+    """By how many pixels the middle of one picture has moved in the next."""
+    box = _union(earlier, later)
+    first, second = _crop(earlier.grey, box), _crop(later.grey, box)
+    top, left = first.shape[0] // 4, first.shape[1] // 3
+    scores = cv2.matchTemplate(second, first[top:-top, left:-left], cv2.TM_CCOEFF_NORMED)
+    x, y = cv2.minMaxLoc(scores)[3]
+    return x - left, y - top
+
+
+def _moved(picture: np.ndarray, x: int, y: int) -> np.ndarray:
+    """The part of a picture that was in view before its content moved by (x, y)."""
+    height, width = picture.shape[:2]
+    return picture[max(0, y) : height + min(0, y), max(0, x) : width + min(0, x)]
+
+
+def _within_bars(grey: np.ndarray) -> Box:
+    """Left, top, right and bottom of the picture, less the pixels that it shares with a bar."""
+    lit = cv2.threshold(grey, 2 + 0.04 * cv2.minMaxLoc(grey)[1], 1, cv2.THRESH_BINARY)[1]
+    left, top, width, height = cv2.boundingRect(lit)
+    if width < SIZE[0] // 4 or height < SIZE[1] // 4:
+        return 0, 0, *SIZE
+    across, down = int(width < SIZE[0]), int(height < SIZE[1])
+    return left + across, top + down, left + width - across, top + height - down
+
+
+def _union(first: Glance, second: Glance) -> Box:
+    a, b = first.box, second.box
+    return min(a[0], b[0]), min(a[1], b[1]), max(a[2], b[2]), max(a[3], b[3])
+
+
+def _crop(picture: np.ndarray, box: Box) -> np.ndarray:
+    return picture[box[1] : box[3], box[0] : box[2]]
