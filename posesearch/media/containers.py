@@ -82,9 +82,12 @@ class Video:
                 errors, self.lost = errors + 1, self.lost + 1
 
     def packets(self, start: float = 0.0, everything: bool = False) -> Iterator[av.Packet]:
-        """Packets with mended stamps, from about the key frame before `start`. Call it once."""
+        """Packets with mended stamps, from about the key frame before `start`. Call it once.
+
+        With `everything`, also those of other streams whose `discard` has been reset.
+        """
         if self.format in MPEG_STREAMS:
-            yield from self._mpeg_packets(start)
+            yield from self._mpeg_packets(start, everything)
             return
         if start > 0 and self.format in CONTAINERS:
             with suppress(av.FFmpegError):  # the caller sees where it landed
@@ -109,11 +112,11 @@ class Video:
             entries[index].timestamp if index < len(entries) and entries[index].pos == header else packet.dts
         )
 
-    def _mpeg_packets(self, start: float) -> Iterator[av.Packet]:
+    def _mpeg_packets(self, start: float, everything: bool) -> Iterator[av.Packet]:
         with open_video(self.path) as probe:
             joins = splices.find(probe)
             place = splices.locate(probe, joins, start - _USUAL_GOP)
-        packets: Iterator[av.Packet] = self.demux()
+        packets: Iterator[av.Packet] = self.demux(everything)
         if place:
             self.container.seek(place, unsupported_byte_offset=True)
             torn = next((packet.pos for packet in packets if packet.pos is not None), 0)
