@@ -8,13 +8,14 @@ dissolves, fades, flashes and pans added.
 
 from collections.abc import Iterable, Iterator
 from itertools import count, islice, takewhile
+from math import inf
 
 import numpy as np
 from numpy.typing import NDArray
 
 from posesearch.indexer.glances import Glance, change, detour, distance, likeness, sharpness
 from posesearch.indexer.reel import Reel
-from posesearch.media import Frame
+from posesearch.media import TIME_TOLERANCE, Frame
 
 SMALL_CHANGE = 0.07  # a `change` that a gesture does not reach
 LARGE_CHANGE = 0.2  # one that cuts on television pass, and motion hardly ever
@@ -26,15 +27,16 @@ LONGEST_FLASH = 0.25  # seconds
 FLASH_RISE = 1.1  # a flash is at least so many times as bright as what lies on either side
 SAME_VIEW = 0.7  # the `likeness` of a shot's frames before and after a flash
 
-DISSOLVE_SPANS = (2, 4, 8, 16, 32, 64)  # frames from the middle of a dissolve to its ends
-# The most `detour`, `sharpness` and `likeness` in a dissolve between still shots, and between moving ones.
-MIXTURES = ((0.2, 0.95, 0.9), (0.5, 0.86, 0.75))
+DISSOLVE_SPANS = (2, 4, 8, 12, 16, 24, 32, 48, 64)  # frames from the middle of a dissolve to its ends
+# The most `detour`, `sharpness` and `likeness` in a dissolve, from still shots to moving ones.
+MIXTURES = ((0.2, 0.95, 0.9), (0.4, 0.8, 0.85), (0.5, 0.86, 0.75))
 
 
-def mark_cuts(frames: Iterable[Frame]) -> Iterator[tuple[Frame, bool]]:
+def mark_cuts(frames: Iterable[Frame], seam: float = inf) -> Iterator[tuple[Frame, bool]]:
     """Every frame in order, with whether it starts a new shot. It reads ahead only near a likely cut.
 
-    A dissolve is cut near its middle, and a fade where the next picture begins to show.
+    A dissolve is cut near its middle, and a fade where the next picture begins to show. One that is well
+    under way at the time `seam` is cut there, since the next chunk would see too little of it.
     """
     reel = Reel(frames)
     is_blank, settled = False, 0  # the first frame from which a dissolve may start
@@ -48,12 +50,12 @@ def mark_cuts(frames: Iterable[Frame]) -> Iterator[tuple[Frame, bool]]:
             and (not is_blank if was_blank else _is_abrupt(reel, at, glance))
             and not _is_flash(reel, at, before, glance)
         )
-        if is_cut and settled == at - 1 and before and (first := reel[at - 2]):
+        if is_cut and not was_blank and settled == at - 1 and before and (first := reel[at - 2]):
             is_cut = not _is_mixture(first, before, glance)  # one blended frame makes two steps
         if is_cut or is_blank:
             settled = at
-        elif span := _dissolve_span(reel, at, settled):
-            is_cut, settled = True, at + span // 2
+        elif span := _dissolve_span(reel, at, settled, is_last=glance.time >= seam - TIME_TOLERANCE):
+            is_cut, settled = True, at + span
         yield reel.take(), is_cut
 
 
@@ -98,39 +100,48 @@ def _is_flash(reel: Reel, at: int, before: Glance, after: Glance) -> bool:
     if not is_outshone(calm):
         return False
     in_light, in_picture = reel.step(at)
+    unfaded = 0.0 if is_onset else 0.7 * max(glance.contrast for glance in islice(reel.run(at - 1, -1), 12))
     beyond = reel.run(at + 1) if is_onset else reel.run(at - 2, -1)
     for other in filter(is_outshone, takewhile(lambda g: abs(g.time - glare.time) <= LONGEST_FLASH, beyond)):
+        if glare.is_faint and other.contrast < unfaded:
+            continue
         if likeness(calm, other) > SAME_VIEW or change(calm, other, follow_pan=True)[1] < in_picture / 2:
             return True
     first = reel[0]  # a reading may begin within the flash
     return first is not None and before.time - first.time < LONGEST_FLASH and in_picture < in_light / 2
 
 
-def _dissolve_span(reel: Reel, at: int, earliest: int) -> int:
+def _dissolve_span(reel: Reel, at: int, earliest: int, is_last: bool) -> int:
     """Half the length of a dissolve whose middle is here, or has just passed unseen; 0 if there is none."""
     for span in DISSOLVE_SPANS:
-        stride = max(1, span // 4)
-        if at % stride or at - span < earliest:
+        stride = max(1, span // 4)  # frames until this span is tried again
+        if at - span < earliest or (at % stride and not is_last):
             continue
-        first, half, now = reel[at - span], reel[at - span // 2], reel[at]
-        if not (first and half and now and _is_dissolving(first, half, now)):
-            continue
-        glances = list(islice(reel.run(at - span), 2 * span + stride + 1))
-        if not (reach := min(span, (len(glances) - 1 - stride) // 2)):
-            continue
-        here, further = glances[::reach][:3], glances[stride::reach][:3]
-        is_fade = min(glance.contrast for glance in glances) < min(first.contrast, here[2].contrast) / 2
-        if not is_fade and _is_mixture(*here) and sharpness(*here) <= sharpness(*further):
+        here = _mixed_sharpness(reel, at, span)
+        if here < inf and (is_last or here <= _mixed_sharpness(reel, at + stride, span)):
             return span
     return 0
+
+
+def _mixed_sharpness(reel: Reel, at: int, span: int) -> float:
+    """A frame's `sharpness` if it mixes those `span` before and after it, or as far as the reel reaches."""
+    first, half, now = reel[at - span], reel[at - span // 2], reel[at]
+    if not (first and half and now and _is_dissolving(first, half, now)):
+        return inf
+    glances = list(islice(reel.run(at - span), 2 * span + 1))
+    middle, last = glances[len(glances) // 2], glances[-1]
+    least = min(first.contrast, last.contrast) / 2
+    is_fade = any(glance.is_faint or glance.contrast < least for glance in glances)
+    return sharpness(first, middle, last) if not is_fade and _is_mixture(first, middle, last) else inf
 
 
 def _is_dissolving(first: Glance, half: Glance, now: Glance) -> bool:
     """Whether a picture has begun to turn straight into another. This needs no later frames."""
     return (
-        distance(first, now) > SMALL_CHANGE * first.spread
+        distance(first, now) > 2 * SMALL_CHANGE * first.spread
         and detour(first, half, now) < MIXTURES[-1][0]
-        and max(sharpness(first, half, now), likeness(first, now)) < 0.98
+        and sharpness(first, half, now) < 0.98
+        and likeness(first, now) < 0.98
     )
 
 
