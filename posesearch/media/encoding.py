@@ -1,4 +1,4 @@
-"""Writing H.264 in MP4."""
+"""Writing H.264 and AAC in MP4."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -12,18 +12,27 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from posesearch.errors import Error
 from posesearch.media.frames import Image
+from posesearch.media.sound import SAMPLE_RATE, Samples
 
 BT709 = 1  # H.273's number for its matrix, primaries and transfer alike
 KEY_FRAME_GAP = 2  # seconds
 
 
 class Encoder:
-    """The picture stream of an MP4 that is being written. Both sides of `size` are even."""
+    """The streams of an MP4 that is being written. Both sides of `size` are even."""
 
-    def __init__(self, container: OutputContainer, size: tuple[int, int], rate: Fraction) -> None:
-        self.container, self.size, self.rate = container, size, rate
-        self.frames = 0
-        self._stream = container.add_stream("libx264", rate, {"crf": "20", "preset": "veryfast"})
+    def __init__(
+        self, container: OutputContainer, size: tuple[int, int], rate: Fraction, has_sound: bool, quick: bool
+    ) -> None:
+        self.container, self.rate = container, rate
+        self.frames = self.samples = 0
+        options = {"crf": "24", "preset": "ultrafast"} if quick else {"crf": "20", "preset": "veryfast"}
+        self._stream = container.add_stream("libx264", rate, options)
+        self._sound = (
+            container.add_stream("aac", SAMPLE_RATE, layout="stereo", bit_rate=192_000) if has_sound else None
+        )
+        if self._sound and quick:
+            self._sound.codec_context.options = {"aac_coder": "fast"}
         self._converter = VideoReformatter()
         codec = self._stream.codec_context
         codec.width, codec.height = size
@@ -42,26 +51,44 @@ class Encoder:
         self.frames += 1
         self.container.mux(self._stream.encode(frame))
 
+    def play(self, samples: Samples) -> None:
+        assert self._sound
+        frame = av.AudioFrame.from_ndarray(samples, "s16p", "stereo")
+        frame.pts, frame.rate, frame.time_base = self.samples, SAMPLE_RATE, Fraction(1, SAMPLE_RATE)
+        self.samples += frame.samples
+        self.container.mux(self._sound.encode(frame))
+
     def flush(self) -> None:
         self.container.mux(self._stream.encode(None))
+        if self._sound:
+            self.container.mux(self._sound.encode(None))
 
 
 @contextmanager
-def open_encoder(path: Path, size: tuple[int, int], rate: Fraction, comment: str = "") -> Iterator[Encoder]:
+def open_encoder(
+    path: Path,
+    size: tuple[int, int],
+    rate: Fraction,
+    comment: str = "",
+    has_sound: bool = False,
+    quick: bool = False,
+) -> Iterator[Encoder]:
     try:
         with av.open(f"file:{path}", "w", "mp4", container_options={"movflags": "+faststart"}) as container:
             container.metadata["comment"] = comment
-            encoder = Encoder(container, size, rate)
+            encoder = Encoder(container, size, rate, has_sound, quick)
             yield encoder
             encoder.flush()
     except av.FFmpegError as error:
-        raise Error(f"{path} cannot be written ({error.strerror}); check its folder and drive") from error
+        raise Error(
+            f"{path.name} cannot be written ({error.strerror}); check its folder and drive"
+        ) from error
 
 
-def write_video(path: Path, images: Iterable[Image], rate: Fraction, comment: str = "") -> None:
+def write_video(path: Path, images: Iterable[Image], rate: Fraction) -> None:
     """A silent film of one or more images of one size."""
     images = iter(images)
     first = next(images)
-    with open_encoder(path, (first.shape[1], first.shape[0]), rate, comment) as encoder:
+    with open_encoder(path, (first.shape[1], first.shape[0]), rate) as encoder:
         for image in chain([first], images):
             encoder.show(image)

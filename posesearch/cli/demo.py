@@ -1,0 +1,68 @@
+"""A first search that needs no footage."""
+
+import os
+import shlex
+from pathlib import Path
+
+import click
+
+from posesearch.cli import common
+from posesearch.cli.common import emit, open_library, remark
+from posesearch.cli.indexing import progress_bar
+from posesearch.errors import Error
+from posesearch.refs import Ref, resolve_path
+
+MARK = ".posesearch-demo"  # a folder that holds this file is the demonstration's own
+
+
+def _claim(folder: Path) -> None:
+    if not (folder / MARK).exists() and folder.is_dir() and any(folder.iterdir()):
+        raise Error(f"{folder} holds other files; give --folder a new or empty folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / MARK).touch()
+
+
+@click.command()
+@click.option(
+    "--folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="posesearch-demo",
+    show_default=True,
+    help="Where the film, its library and the contact sheet go.",
+)
+@common.format_option
+def demo(folder: Path, style: str) -> None:
+    """Draw a short film, index it, and search it for a pose.
+
+    Your own library is not touched.
+    """
+    from posesearch.cli.searching import _line
+    from posesearch.demo.script import HELD, write_demo_film, write_demo_query
+    from posesearch.export import save_hits
+    from posesearch.export.outputs import drafting
+
+    folder = folder.expanduser()
+    film, picture, db, sheet = (folder / name for name in ("film.mp4", "query.png", "demo.db", "hits.png"))
+    _claim(folder)
+    remark(f"Drawing {film}, and {picture} of somebody with their hands on their hips")
+    with drafting(folder) as drafts:
+        for path, write in ((film, write_demo_film), (picture, write_demo_query)):
+            if not path.exists():
+                write(drafts / path.name)
+    with open_library(db, create=True) as library:
+        remark(f"Indexing the film into {db}")
+        with progress_bar() as show:
+            library.index([film], progress=show)
+        person = library.person(Ref(resolve_path(picture), numbers=(1,)))
+        hits = library.query(person, top=len(HELD["hips"]) + 1)
+    emit(style, [hit.record() for hit in hits], [_line(rank, hit) for rank, hit in enumerate(hits, 1)])
+    save_hits(sheet, hits, person)
+    quote = shlex.quote if os.name == "posix" else '"{}"'.format
+    own = f"--db {quote(str(db))}"
+    remark(
+        f"\nThe film shows that pose {len(HELD['hips'])} times. Open {sheet} to see the hits.\n\nTry next:\n"
+        f"  posesearch query --pose arms-up {own}\n"
+        f"  posesearch query {quote(f'{film}@0:08.5#2')} {own} -o {quote(str(folder / 'supercut.mp4'))}\n"
+        f"  posesearch serve {own}\n"
+        "  posesearch index YOUR-FILM.mp4"
+    )

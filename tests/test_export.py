@@ -1,0 +1,227 @@
+"""Pictures, pages and tables of hits, and the care that every export takes with the user's files."""
+
+import base64
+import csv
+import io
+import json
+import shutil
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import numpy as np
+import PIL.Image
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import posesearch
+from posesearch.demo import Actor, write_picture
+from posesearch.demo.figures import LOOKS
+from posesearch.export import SUFFIXES, Hits, check_output, save_hits, save_people, sheets
+from posesearch.export.thumbnails import GROUND, person_png, portraits, thumbnail, window
+from posesearch.pose.drawing import COLOURS, draw_stickmen
+from posesearch.pose.named import load_pose
+from posesearch.pose.person import Hit, Person
+from posesearch.pose.skeleton import PART
+from posesearch.refs import Ref
+
+
+def hit_at(film, time, actor=0):
+    person = Person(film.poses(time), actor, film.path, time, actor + 1)
+    return Hit(film.path, time, time + 0.2, time, 0.9, False, person)
+
+
+def moved(hit, path):
+    return replace(hit, path=path, person=replace(hit.person, path=path))
+
+
+def pixels(image, colour, within=12):
+    return int((np.abs(np.asarray(image, int) - colour).max(-1) <= within).sum())
+
+
+@pytest.fixture
+def hits(demo_film):
+    """The people in green, red and teal."""
+    return [hit_at(demo_film, 9.2, 1), hit_at(demo_film, 1.6), hit_at(demo_film, 3.0, 1)]
+
+
+SHIRTS = [LOOKS[look].shirt for look in (6, 0, 2)]
+
+
+def test_a_stickman_has_the_papers_colours_and_no_unseen_limbs():
+    poses = load_pose("t-pose").pose.transformed(1, (150, 100))
+    image = np.zeros((400, 300, 3), np.uint8)
+    draw_stickmen(image, poses)
+    for part, colour in (
+        ("torso", (255, 0, 0)),
+        ("left_upper_arm", (0, 100, 255)),
+        ("right_lower_arm", (255, 255, 0)),
+    ):
+        x, y = poses.sticks[0, PART[part]].mean(0).astype(int)
+        assert image[y, x].tolist() == pytest.approx(colour, abs=60)
+    assert not image[210:].any()
+
+
+def test_a_thumbnail_shows_the_person_of_the_hit_under_their_stickman(hits):
+    for hit, shirt in zip(hits, SHIRTS, strict=True):
+        image = thumbnail(hit)
+        assert pixels(image, shirt) > 1000
+        assert pixels(image, COLOURS[PART["left_lower_arm"]], 0) > 50
+
+
+def test_thumbnails_read_together_equal_those_read_alone(demo_film):
+    hits = [hit_at(demo_film, time) for time in (6.0, 0.8, 1.96, 2.0, 0.8, 9.96)]
+    together = portraits([[hit.person] for hit in hits])
+    assert np.array_equal(together, [thumbnail(hit) for hit in hits])
+
+
+def test_an_offline_hit_and_a_named_pose_show_their_stickman_on_a_plain_ground(hits, tmp_path):
+    named = PIL.Image.open(io.BytesIO(person_png(load_pose("hips"))))
+    for image in (thumbnail(moved(hits[0], tmp_path / "gone.mp4")), named):
+        assert pixels(image, GROUND, 0) > 0.9 * 320 * 240
+        assert pixels(image, COLOURS[PART["torso"]], 0) > 50
+
+
+@settings(derandomize=True, max_examples=50, deadline=None)
+@given(st.floats(0, 1), st.floats(0, 1), st.floats(0.01, 2), st.integers(20, 2000), st.integers(20, 2000))
+def test_a_crop_holds_all_of_the_person_that_is_in_the_frame(x, y, torso, width, height):
+    poses = Actor("star", x, y, torso).at(0, (width, height)).framed(np.array([0, 0, width, height]))
+    corner, scale = window(poses, (320, 240), (width, height), whole=False)
+    shown = (poses.boxes.reshape(2, 2) - corner) * scale
+    assert (shown > -0.1).all() and (shown < [320.1, 240.1]).all()
+
+
+def test_a_contact_sheet_has_the_query_first_then_the_hits_by_rank(hits, demo_film, tmp_path):
+    sheet = np.asarray(PIL.Image.open(save_hits(tmp_path / "hits.png", hits, hit_at(demo_film, 2.4).person)))
+    tiles = [tile[:, 130:210] for tile in np.array_split(sheet, 4, axis=1)]
+    shirts = [LOOKS[3].shirt, *SHIRTS]
+    assert [np.argmax([pixels(tile, shirt) for shirt in shirts]) for tile in tiles] == [0, 1, 2, 3]
+
+
+def test_a_contact_sheet_of_thousands_of_hits_is_bounded_and_says_so(hits, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(sheets, "MOST_HITS", 6)
+    assert PIL.Image.open(save_hits(tmp_path / "hits.png", hits * 2000)).height < 800
+    assert "the first 6 of 6000 hits" in caplog.text
+
+
+@pytest.mark.parametrize("count", [0, 2])
+def test_a_frame_is_saved_with_its_people_or_with_nobody(count, demo_film, tmp_path):
+    people = [hit_at(demo_film, 9.2, actor).person for actor in range(count)]
+    image = PIL.Image.open(save_people(tmp_path / "people.png", people, Ref(demo_film.path, 9.2)))
+    halves = np.array_split(np.asarray(image), 2, axis=1)
+    assert pixels(halves[1], SHIRTS[0]) > 1500
+    assert [pixels(half, COLOURS[PART["torso"]], 0) > 100 for half in halves] == [count == 2] * 2
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.links, self.text = set(), [], ""
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text += data + " "
+
+    def pictures(self):
+        return [
+            PIL.Image.open(io.BytesIO(base64.b64decode(link.removeprefix("data:image/jpeg;base64,"))))
+            for link in self.links
+        ]
+
+
+def test_a_gallery_holds_its_pictures_and_records_the_search(hits, tmp_path):
+    name = "<script>alert(1)</script>"
+    path = save_hits(
+        tmp_path / "hits.html", hits, load_pose("hips"), {"top_k": 7, "mirror": False, "parts": None}, name
+    )
+    page = Page(path.read_text("utf-8"))
+    assert all(
+        pixels(picture, shirt) > 1000 for picture, shirt in zip(page.pictures()[1:], SHIRTS, strict=True)
+    )
+    assert all(words in page.text for words in (name, "top-k 7", "mirror off", *(hit.ref for hit in hits)))
+    assert "script" not in page.tags and "parts" not in page.text
+
+
+def test_a_notebook_shows_the_first_hits_and_any_slice_as_pictures(hits):
+    many = Hits(hits * 10, load_pose("hips"))
+    assert many == hits * 10
+    assert len(Page(many._repr_html_()).pictures()) == 1 + 24
+    assert len(Page(many[27:]._repr_html_()).pictures()) == 1 + 3
+
+
+def test_csv_and_json_list_each_hit(hits, tmp_path):
+    hits[1] = moved(hits[1], shutil.copy(hits[1].path, tmp_path / "=Amélie, 1.mp4"))
+    assert json.loads(save_hits(tmp_path / "hits.json", hits).read_bytes()) == [hit.record() for hit in hits]
+    with save_hits(tmp_path / "hits.CSV", hits).open(encoding="utf-8-sig", newline="") as file:
+        rows = [(row["ref"], float(row["start"]), float(row["end"])) for row in csv.DictReader(file)]
+    assert rows == [(hit.ref, hit.start, pytest.approx(hit.end)) for hit in hits]
+
+
+FILES = [suffix for suffix in SUFFIXES if suffix and suffix != ".jpeg"]
+
+
+@pytest.mark.parametrize("suffix", FILES)
+def test_an_export_replaces_our_own_file_but_not_once_it_was_edited(suffix, hits, tmp_path):
+    path = tmp_path / f"hits{suffix}"
+    first = save_hits(path, hits[1:2]).read_bytes()
+    second = save_hits(path, hits[2:]).read_bytes()
+    assert first != second
+    edited = second.replace(b"ref", b"notes") + b"\n"
+    path.write_bytes(edited)
+    with pytest.raises(posesearch.Error, match="not as posesearch wrote it"):
+        save_hits(path, hits)
+    assert path.read_bytes() == edited and list(tmp_path.iterdir()) == [path]
+
+
+def test_an_export_never_replaces_the_users_picture_even_through_a_link(hits, tmp_path):
+    own = write_picture(tmp_path / "own.png", "hips")
+    content = own.read_bytes()
+    (tmp_path / "link.png").symlink_to(own)
+    for name in ("own.png", "link.png"):
+        with pytest.raises(posesearch.Error, match=r"own\.png exists"):
+            save_hits(tmp_path / name, hits)
+    assert own.read_bytes() == content
+
+
+def test_our_own_file_is_kept_once_it_is_indexed_or_is_what_is_being_looked_at(hits, demo_library, tmp_path):
+    sheet = save_hits(tmp_path / "hits.png", hits[:1])
+    with pytest.raises(posesearch.Error, match="is being searched"):
+        save_people(sheet, [], Ref(sheet))
+    demo_library.index([sheet], jobs=1)
+    with pytest.raises(posesearch.Error, match="is being searched"):
+        save_hits(sheet, hits, indexed=demo_library.stored)
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("hits.docx", r"end it in \.png"),
+        ("no/hits.png", "there is no folder"),
+        ("no/clips/", "there is no folder"),
+    ],
+)
+def test_a_bad_output_is_refused_before_any_search(name, cause, tmp_path):
+    with pytest.raises(posesearch.Error, match=cause):
+        check_output(f"{tmp_path}/{name}")
+
+
+@pytest.mark.parametrize("suffix", [".png", ".html", ".csv", ".json"])
+def test_no_hits_still_make_a_sheet_a_page_and_a_table(suffix, tmp_path):
+    assert check_output(save_hits(tmp_path / f"hits{suffix}", [])).stat().st_size
+
+
+@pytest.mark.parametrize("suffix", [*FILES, ""])
+def test_a_films_name_may_hold_anything(suffix, hits, tmp_path):
+    try:
+        odd = shutil.copy(hits[0].path, tmp_path / "<b>&\x01\n\udce9 100%.mp4")
+    except OSError:
+        pytest.skip("this file system allows no such name")
+    hit = moved(hits[1], odd)
+    path = save_hits(tmp_path / f"hits{suffix}", [hit], hit.person)
+    if suffix in (".html", ".eaf", ".edl", ".otio"):
+        assert "\x01" not in path.read_text("utf-8")
+    assert check_output(path).exists()
