@@ -1,34 +1,67 @@
 """Annotated poses from files: Buffy Stickmen sticks and COCO keypoints."""
 
-import json
 from pathlib import Path
 
 import numpy as np
 
 from posesearch.errors import Error
+from posesearch.pose.coco import FARTHEST, read_coco
 from posesearch.pose.poses import Floats, Poses
-from posesearch.pose.skeleton import COCO_NAMES
+from posesearch.pose.skeleton import UPPER_BODY
+from posesearch.refs import resolve_path
+
+MAX_ANNOTATION_BYTES = 500_000_000  # twice COCO's training set
+STICKS_LAYOUT = "in a sticks file, each frame number is followed by six lines of x1 y1 x2 y2"
+
+
+def is_coco(path: Path) -> bool:
+    return path.suffix.lower() == ".json"
 
 
 def read_annotations(path: Path) -> dict[Path, Poses]:
     """The annotated people of each picture, from a COCO .json file or a `*_sticks.txt` file."""
-    return _read_coco(path) if path.suffix.lower() == ".json" else _read_sticks(path)
+    if is_coco(path):
+        return read_coco(resolve_path(path), _read_text(path))
+    return {picture: Poses.from_sticks(sticks) for picture, sticks in read_sticks(path).items()}
 
 
-def _read_sticks(path: Path) -> dict[Path, Poses]:
-    """`data/NAME_sticks.txt` describes the frames in `images/NAME_original`."""
+def _read_text(path: Path) -> str:
     try:
-        records = np.array(path.read_text(encoding="utf-8-sig").split(), float).reshape(-1, 25)
-    except ValueError as error:
-        raise Error(
-            f"{path} is not a sticks file: each frame number needs six lines of x1 y1 x2 y2"
-        ) from error
-    sticks = _outwards(records[:, 1:].reshape(-1, 6, 2, 2))
-    folder = path.resolve().parent.parent / "images" / path.stem.replace("_sticks", "_original")
-    return {
-        folder / f"{int(frame):06d}.jpg": Poses.from_sticks(sticks[records[:, 0] == frame])
-        for frame in records[:, 0]
-    }
+        if path.stat().st_size > MAX_ANNOTATION_BYTES:
+            limit = MAX_ANNOTATION_BYTES // 10**6
+            raise Error(f"{path} is larger than {limit} MB, the limit for annotations; split it")
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise Error(f"{path} cannot be read ({error.strerror}); check the path") from error
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise Error(f"{path} is not UTF-8 text; give COCO keypoints or Buffy sticks, saved as UTF-8")
+    return text
+
+
+def read_sticks(path: Path) -> dict[Path, Floats]:
+    """Each picture's (N, 6, 2, 2) sticks. `data/NAME_sticks.txt` describes `images/NAME_original`."""
+    rows: list[list[float]] = []
+    for number, line in enumerate(_read_text(path).splitlines(), 1):
+        if line.strip():
+            rows.append(_numbers(line, 4 if len(rows) % (UPPER_BODY + 1) else 1, f"{path}, line {number}"))
+    if not rows or len(rows) % (UPPER_BODY + 1):
+        raise Error(f"{path} {'ends early' if rows else 'is empty'}; {STICKS_LAYOUT}")
+    records = np.concatenate(rows).reshape(-1, 1 + 4 * UPPER_BODY)
+    frames, sticks = records[:, 0], _outwards(records[:, 1:].reshape(-1, UPPER_BODY, 2, 2))
+    folder = resolve_path(path).parent.parent / "images" / path.stem.replace("_sticks", "_original")
+    return {resolve_path(f"{int(frame):06d}.jpg", folder): sticks[frames == frame] for frame in frames}
+
+
+def _numbers(line: str, count: int, where: str) -> list[float]:
+    try:
+        values = [float(word) for word in line.split()]
+    except ValueError:
+        values = []
+    if len(values) != count or not all(abs(value) < FARTHEST for value in values):
+        raise Error(f"{where} is not {'a frame number' if count == 1 else 'four numbers'}; {STICKS_LAYOUT}")
+    return values
 
 
 def _outwards(sticks: Floats) -> Floats:
@@ -42,13 +75,3 @@ def _outwards(sticks: Floats) -> Floats:
         gaps = (to_neck[:, :, None] + 2 * to_forearm).reshape(-1, 4)
         flip[:, upper], flip[:, lower] = np.divmod(gaps.argmin(1), 2)
     return np.where(flip[..., None, None], sticks[:, :, ::-1], sticks)
-
-
-def _read_coco(path: Path) -> dict[Path, Poses]:
-    document = json.loads(path.read_bytes())
-    files = {image["id"]: (path.parent / image["file_name"]).resolve() for image in document["images"]}
-    people: dict[Path, list[list[float]]] = {file: [] for file in files.values()}
-    for person in document["annotations"]:
-        people[files[person["image_id"]]].append(person["keypoints"])
-    tables = {file: np.float32(rows).reshape(-1, len(COCO_NAMES), 3) for file, rows in people.items()}
-    return {file: Poses.from_coco(np.minimum(table, [np.inf, np.inf, 1])) for file, table in tables.items()}
