@@ -1,6 +1,6 @@
 """Libraries of any size, with tracks made up from the limb angles of annotated FLIC and LSP people.
 
-    python benchmarks/synthetic.py DATA library.db KEY_POSES
+python benchmarks/synthetic.py DATA library.db KEY_POSES
 """
 
 import sys
@@ -28,7 +28,10 @@ class Bodies:
 
     def __init__(self, data: Path, seed: int) -> None:
         self.rng = np.random.default_rng(seed)
-        flic, lsp = (Poses.join(list(read_annotations(data / name / "keypoints.json").values())) for name in ("flic", "lsp"))
+        flic, lsp = (
+            Poses.join(list(read_annotations(data / name / "keypoints.json").values()))
+            for name in ("flic", "lsp")
+        )
         self._arms, self._legs = self._limbs(Poses.join([flic, lsp]))[:, :6], self._limbs(lsp)[:, 6:]
 
     @staticmethod
@@ -38,9 +41,13 @@ class Bodies:
         return (vectors[..., 0] + 1j * vectors[..., 1])[(np.hypot(*vectors.T)[:5] < 2).all(0)]
 
     def limbs(self, count: int) -> np.ndarray:
-        drawn = np.hstack([bank[self.rng.integers(len(bank), size=count)] for bank in (self._arms, self._legs)])
+        drawn = np.hstack(
+            [bank[self.rng.integers(len(bank), size=count)] for bank in (self._arms, self._legs)]
+        )
         drawn[:, 5] = -0.4j
-        return drawn * np.exp(self.rng.normal(0, 0.08, drawn.shape) + 1j * self.rng.normal(0, 0.15, drawn.shape))
+        return drawn * np.exp(
+            self.rng.normal(0, 0.08, drawn.shape) + 1j * self.rng.normal(0, 0.15, drawn.shape)
+        )
 
     def poses(self, limbs: np.ndarray, shown: np.ndarray) -> Poses:
         """Of (N, 10) parts, of which the first `shown` limb parts are in view."""
@@ -76,7 +83,13 @@ class Bodies:
         for start, stop in zip([0, *stops[:-1]], stops, strict=True):
             steps = np.arange((stop - start - 1) * FRAMES_A_KEY + 1)
             end = (frame + len(steps)) / RATE
-            shots.append(Shot(frame / RATE, end, [Piece((frame + steps) / RATE, steps / FRAMES_A_KEY, poses[start:stop], end)]))
+            shots.append(
+                Shot(
+                    frame / RATE,
+                    end,
+                    [Piece((frame + steps) / RATE, steps / FRAMES_A_KEY, poses[start:stop], end)],
+                )
+            )
             frame += len(steps)
         return shots
 
@@ -88,7 +101,9 @@ def add_films(library: Library, bodies: Bodies, keys: int) -> None:
         shots = bodies.shots(min(KEYS_A_FILM, keys - done))
         name = f"film-{bodies.rng.integers(2**40):010x}.mp4"
         with library.store.writing():
-            file = files.place(library.path.parent / name, IMPORTED, name, Survey((640, 360), shots[-1].end, RATE), False)
+            file = files.place(
+                library.path.parent / name, IMPORTED, name, Survey((640, 360), shots[-1].end, RATE), False
+            )
             for shot in shots:
                 tracks.add_shot(file.id, shot)
             tracks.advance(file.id, None, None, None)

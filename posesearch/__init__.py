@@ -6,14 +6,23 @@ from typing import TYPE_CHECKING, Any
 from posesearch.errors import Error
 
 if TYPE_CHECKING:
+    from posesearch.export import save_hits
     from posesearch.library import Library
     from posesearch.moments import estimate
+    from posesearch.pose.named import load_pose
     from posesearch.pose.person import Hit, Person
 
-__all__ = ["Error", "Hit", "Library", "Person", "estimate"]
+__all__ = ["Error", "Hit", "Library", "Person", "estimate", "load_pose", "save_hits"]
 
 # Imported on first use, so that `posesearch --help` and worker processes load only what they need.
-_HOMES = {"Library": "library", "estimate": "moments", "Hit": "pose.person", "Person": "pose.person"}
+_HOMES = {
+    "Library": "library",
+    "estimate": "moments",
+    "Hit": "pose.person",
+    "Person": "pose.person",
+    "load_pose": "pose.named",
+    "save_hits": "export",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -9,11 +9,12 @@ import numpy as np
 from posesearch.collection import AnyRef, Collection, Paths, as_ref
 from posesearch.db.classifiers import StoredClassifiers
 from posesearch.errors import Error
+from posesearch.export import Hits
 from posesearch.media import TIME_TOLERANCE
 from posesearch.moments import Passage
 from posesearch.pose.descriptors import DEFAULT, DESCRIPTORS, Probe, load_descriptor
 from posesearch.pose.parts import compared_parts
-from posesearch.pose.person import Hit, Person
+from posesearch.pose.person import Person
 from posesearch.pose.poses import Poses
 from posesearch.query.classifiers import Classifier, Examples, Lesson
 from posesearch.query.people import hits_of
@@ -47,7 +48,7 @@ class Library(Collection):
         films: Paths | None = None,
         per_film: int | None = None,
         other_shots: bool = False,
-    ) -> list[Hit]:
+    ) -> Hits:
         """The moments most like a person's pose, or that a classifier likes most, best first.
 
         `top=None` ranks everything exactly. `films` limits the search to some files or folders, and
@@ -56,7 +57,11 @@ class Library(Collection):
         query = self._subject(query)
         own_shot = self.shot_of(query) if other_shots and isinstance(query, Person) else None
         wanted = Wanted(top, per, top_k, min_score, self.file_ids(films), per_film, own_shot)
-        return hits_of(self.store, self._search(wanted, query, descriptor, parts, mirror, interval).run())
+        hits = hits_of(self.store, self._search(wanted, query, descriptor, parts, mirror, interval).run())
+        settings = {"per": per, "parts": parts, "mirror": mirror, "top_k": top_k, "min_score": min_score}
+        if isinstance(query, Classifier):
+            return Hits(hits, None, {"descriptor": query.descriptor} | settings, query.name)
+        return Hits(hits, query, {"descriptor": descriptor or DEFAULT, "interval": interval} | settings)
 
     def timelines(
         self,

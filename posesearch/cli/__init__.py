@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import click
 
-from posesearch.cli import indexing, searching, training
+from posesearch.cli import demo, fit, indexing, searching, serve, training
 from posesearch.errors import Error
 
 
@@ -31,6 +31,9 @@ for command in (
     searching.query,
     searching.pose,
     training.train,
+    serve.serve,
+    fit.fit,
+    demo.demo,
 ):
     commands.add_command(command)
 

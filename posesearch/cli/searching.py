@@ -12,9 +12,7 @@ from posesearch.cli.common import emit, open_library, remark
 from posesearch.refs import Ref, format_time
 
 if TYPE_CHECKING:
-    from posesearch.pose.person import Hit
-
-HIT_COLUMNS = ("ref", "path", "start", "end", "time", "score", "mirrored", "box")
+    from posesearch.pose.person import Hit, Person
 
 
 def _top(context: click.Context, option: click.Parameter, value: str) -> int | None:
@@ -24,7 +22,11 @@ def _top(context: click.Context, option: click.Parameter, value: str) -> int | N
 
 
 @click.command()
-@click.argument("ref", type=common.REF)
+@click.argument("ref", type=common.REF, required=False)
+@click.option(
+    "--pose", "named", metavar="NAME|FILE", help="A named pose, such as hips, or a .json file from `pose`."
+)
+@click.option("--classifier", metavar="NAME", help="A classifier made by `train`.")
 @click.option(
     "--top",
     default="20",
@@ -56,13 +58,23 @@ def _top(context: click.Context, option: click.Parameter, value: str) -> int | N
 @click.option("--per-film", type=click.IntRange(1), help="At most this many hits from each file.")
 @click.option("--other-shots", is_flag=True, help="Leave out the query's own shot.")
 @click.option("--order", type=click.Choice(["score", "time"]), default="score", show_default=True)
+@click.option("--count", is_flag=True, help="Instead of the hits, count them and their seconds in each film.")
+@click.option(
+    "-o",
+    "--output",
+    metavar="FILE",
+    help="Also write .png, .html, .csv, .json, .mp4, .otio, .edl, .eaf or a folder/ of clips.",
+)
 @common.db_option
 @common.format_option
 def query(
-    ref: Ref,
+    ref: Ref | None,
+    classifier: str | None,
+    named: str | None,
     top: int | None,
-    films: tuple[Path, ...],
     order: str,
+    count: bool,
+    output: str | None,
     db: Path | None,
     style: str,
     **options: Any,
@@ -72,24 +84,46 @@ def query(
     REF is a picture, or a moment of any video: frame.png, frame.png#2, movie.mp4@1:23.5.
     Frames are counted at 25 a second, whatever a file's rate.
     """
+    from posesearch.export import check_output, save_hits
+
+    if sum(asked is not None for asked in (ref, classifier, named)) != 1:
+        raise click.UsageError("Give one of a REF, --pose NAME and --classifier NAME.")
+    if count and output:
+        raise click.UsageError("--count prints a table and takes no -o; use --format csv to keep it.")
+    options["films"] = options["films"] or None
     with open_library(db) as library:
-        probing = top is not None and options["min_score"] is not None
-        hits = library.query(ref, top=top and top + probing, films=films or None, **options)
-    if top is not None and len(hits) > top:
-        remark(
-            f"More hits score {options['min_score']:g} or above than the {top} shown; use --top all for every one"
-        )
-    hits = hits[:top]
-    if order == "time":
-        hits.sort(key=lambda hit: (hit.path, hit.time))
+        if output:
+            check_output(output, library.stored)
+        subject = ref or (library.classifier(classifier) if classifier is not None else _named(str(named)))
+        if count:
+            for name in ("per", "per_film", "other_shots"):
+                del options[name]
+            emit(style, [timeline.record() for timeline in library.timelines(subject, **options)])
+            return
+        floor = options["min_score"]
+        hits = library.query(subject, top=top and top + (floor is not None), **options)
+        if top is not None and len(hits) > top:
+            remark(f"More than these {top} hits score {floor:g} or above; --top all lists every one")
+            del hits[top:]
+        if order == "time":
+            hits.sort(key=lambda hit: (hit.path, hit.time))
+        print_hits(hits, style)
+        if output:
+            remark(f"Wrote {save_hits(output, hits, name=named, indexed=library.stored)}")
+
+
+def _named(name: str) -> Person:
+    from posesearch.pose.named import load_pose
+
+    return load_pose(name)
+
+
+def print_hits(hits: list[Hit], style: str) -> None:
+    from posesearch.export.outputs import HIT_COLUMNS
+
     if not hits:
         remark("No moment matches")
-    emit(
-        style,
-        [hit.record() for hit in hits],
-        [_line(rank, hit) for rank, hit in enumerate(hits, 1)],
-        HIT_COLUMNS,
-    )
+    emit(style, [hit.record() for hit in hits], [_line(n, hit) for n, hit in enumerate(hits, 1)], HIT_COLUMNS)
 
 
 def _line(rank: int, hit: Hit) -> dict[str, Any]:
@@ -105,10 +139,11 @@ def _line(rank: int, hit: Hit) -> dict[str, Any]:
 
 @click.command()
 @click.argument("ref", type=common.REF)
+@click.option("-o", "--output", metavar="FILE", help="Also draw them, as .png or .jpg.")
 @common.estimator_option
 @common.db_option
 @common.format_option
-def pose(ref: Ref, estimator: str | None, db: Path | None, style: str) -> None:
+def pose(ref: Ref, output: str | None, estimator: str | None, db: Path | None, style: str) -> None:
     """Show the people in a frame, numbered from the left.
 
     For an indexed file these are the stored people.
@@ -138,3 +173,7 @@ def pose(ref: Ref, estimator: str | None, db: Path | None, style: str) -> None:
         for p in people
     ]
     emit(style, [person.record() for person in people], table, ("number", "box", "stickman", "joints"))
+    if output:
+        from posesearch.export import save_people
+
+        remark(f"Wrote {save_people(output, people, ref)}")

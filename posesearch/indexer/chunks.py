@@ -44,7 +44,7 @@ def analyse(
 
     def numbered(frames: Iterator[media.Frame]) -> Iterator[tuple[int, media.Frame]]:
         shot = 0
-        for frame, cut in mark_cuts(frames):
+        for frame, cut in mark_cuts(frames, end):
             if frame.damaged:
                 damaged.append(frame.time)
             if frame.time >= end - media.TIME_TOLERANCE:

@@ -45,6 +45,11 @@ class Person:
     def ref(self) -> str:
         return str(Ref(self.path, self.time, numbers=(self.number,))) if self.path else ""
 
+    def _repr_png_(self) -> bytes:
+        from posesearch.export.thumbnails import person_png
+
+        return person_png(self)
+
     def record(self) -> dict[str, Any]:
         """As `pose --format json` prints it."""
         joints = {name: _rounded(joint) for name, joint in self.joints.items()}

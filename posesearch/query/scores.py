@@ -6,7 +6,8 @@ from posesearch.pose.poses import Flags, Floats, Ints
 from posesearch.pose.tracks import Tracks, ranges
 
 PAPER_RATE = 25.0  # frame counts are given at this rate
-NEAR_PEAK = 0.06  # on the 0..1 scale: a moment lasts while the score stays this close to its peak
+NEAR_PEAK = 0.08  # on the 0..1 scale: a moment lasts while the score stays this close to its peak
+BRIEF_DIP = 0.28  # seconds
 
 MATCH = np.dtype(
     [(name, "i8") for name in ("file", "shot", "track", "piece")]
@@ -29,6 +30,18 @@ def top_k_means(scores: Floats, starts: Ints, stops: Ints, k: Ints) -> tuple[Flo
     return np.add.reduceat(scores[frames[ranges(firsts, k)]].astype(float), np.cumsum(k) - k) / k, frames[
         firsts
     ]
+
+
+def bridged(levels: Floats, starts: Ints, stops: Ints, rates: Floats) -> Floats:
+    """With every brief dip filled to the lower of its sides, so that a flicker does not split a moment."""
+    frames = np.arange(len(levels))
+    first, last = starts.repeat(stops - starts), (stops - 1).repeat(stops - starts)
+    before = after = levels
+    for share in (1 / 7, 2 / 7, 4 / 7):
+        step = np.rint(rates * BRIEF_DIP * share).astype(int)
+        before = np.maximum(before, before[np.maximum(frames - step, first)])
+        after = np.maximum(after, after[np.minimum(frames + step, last)])
+    return np.minimum(before, after)
 
 
 def peaks(levels: Floats, starts: Ints, stops: Ints, drop: float) -> tuple[Ints, Ints, Ints]:
@@ -66,9 +79,10 @@ def runs(tracks: Tracks, whole: bool = False) -> tuple[Ints, Ints]:
 def rank(tracks: Tracks, raw: Floats, levels: Floats, mirrored: Flags, per: str, top_k: int) -> np.ndarray:
     """`MATCH` records, best first, from each frame's raw score and the same on the 0..1 scale."""
     starts, stops = runs(tracks, whole=per != "moment")
-    k = frames_at(tracks.pieces["rate"], top_k)[tracks.piece_of]
+    rates = tracks.pieces["rate"][tracks.piece_of]
+    k = frames_at(rates, top_k)
     if per == "moment":
-        best, first, stop = peaks(levels, starts, stops, NEAR_PEAK)
+        best, first, stop = peaks(bridged(levels, starts, stops, rates), starts, stops, NEAR_PEAK)
         run = np.searchsorted(starts, best, "right") - 1
         # A pose that is held for fewer than k frames is averaged with the frames around it.
         lacking = np.maximum(k[best] - (stop - first), 0)
