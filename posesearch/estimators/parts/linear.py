@@ -1,0 +1,40 @@
+"""Fitting linear weights to large single-precision matrices without copying them."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.linalg import solve
+from scipy.optimize import Bounds, minimize
+
+from posesearch.pose.poses import Floats
+
+STEPS = 50  # L-BFGS steps: held-out accuracy has stopped changing by then
+
+
+def minimise(
+    loss: Callable[[Floats], tuple[float, Floats]],
+    start: Floats,
+    penalty: Floats | float,
+    lowest: Floats | None = None,
+) -> Floats:
+    """The weights that minimise `loss`, which also returns its gradient, plus `penalty * weights² / 2`."""
+
+    def objective(weights: Floats) -> tuple[float, Floats]:
+        value, gradient = loss(weights.astype(np.float32).reshape(start.shape))
+        pull = (penalty * weights.reshape(start.shape)).ravel()
+        return float(value) + float(pull @ weights) / 2, gradient.ravel() + pull
+
+    bounds = None if lowest is None else Bounds(lowest)
+    options = {"maxiter": STEPS}
+    found = minimize(objective, start.ravel(), jac=True, method="L-BFGS-B", bounds=bounds, options=options)
+    return found.x.astype(np.float32).reshape(start.shape)
+
+
+def ridge(features: Floats, targets: Floats, penalty: float) -> Floats:
+    """(D + 1, T) least-squares weights from (N, D) to (N, T), the intercept last. Centres `features`."""
+    mean = features.mean(0)
+    features -= mean
+    gram = features.T @ features
+    gram[np.diag_indices_from(gram)] += penalty
+    weights = solve(gram, features.T @ targets.astype(np.float32), assume_a="pos")
+    return np.vstack([weights, targets.mean(0) - mean @ weights], dtype=np.float32)

@@ -1,0 +1,89 @@
+"""Learning the upper-body detectors and the window regressions."""
+
+import logging
+from collections.abc import Sequence
+
+import numpy as np
+
+from posesearch.estimators.neural.faces import FaceDetector
+from posesearch.estimators.parts import latent
+from posesearch.estimators.parts.filters import LEVELS_PER_OCTAVE, Level
+from posesearch.estimators.parts.linear import ridge
+from posesearch.estimators.parts.model import PartModel
+from posesearch.estimators.pictorial import detection
+from posesearch.estimators.pictorial.detection import ROOT, UpperBodyDetector, moved, moves_between, placing
+from posesearch.estimators.pictorial.fitting.examples import Example, mirrored, occupied, pictures, spread
+from posesearch.media import Image
+from posesearch.pose.boxes import iou
+from posesearch.pose.hog import CHANNELS
+from posesearch.pose.poses import Floats
+
+log = logging.getLogger(__name__)
+
+NEGATIVE_PICTURES = 300
+NEGATIVE_PIXELS = 480 * 300  # they are reduced to this area, to bound memory
+LATENT_OVERLAP = 0.7  # IoU with the annotation within which the root may settle (Felzenszwalb et al.)
+EMPTY_OVERLAP = 0.25  # IoU with everybody below which a window is a negative
+PARTS, PART_SIDE = 6, 6
+JITTER = np.float32([0.1, 0.1, 0.15])  # deviations of the moves that the regression learns to undo
+JITTERS = 6
+SVM_PENALTY, RIDGE_PENALTY = 30.0, 300.0  # chosen on held-out FLIC and Buffy 3 frames
+TYPICAL_FACE = np.float32([0, 0.8, 1.2])  # the move from a face to its window, if the examples show no faces
+
+
+def fit_detector(examples: Sequence[Example]) -> UpperBodyDetector:
+    blank = PartModel.blank(ROOT, CHANNELS)
+    random = np.random.default_rng(0)
+    log.info("Reading %d upper bodies", len(examples))
+    positives: list[latent.Bag] = []
+    seen, moves = [], []
+    for number, (image, people) in enumerate(pictures(examples)):
+        flipped = np.ascontiguousarray(image[:, ::-1])
+        for person in people:
+            twin = Example(person.path, mirrored(person.sticks, image.shape[1]))
+            views = [(image, person.window), (flipped, twin.window)]
+            positives.append(_bag_about(blank, *views[number % 2]))
+            for view, window in views:
+                starts = moved(window, random.normal(0, JITTER, (JITTERS // 2, 3)))
+                seen += [detection.context(view, start) for start in starts]
+                moves.append(moves_between(starts, window))
+    regression = ridge(np.array(seen), np.concatenate(moves), RIDGE_PENALTY)
+    del seen
+
+    log.info("Finding windows that hold nobody")
+    negatives, from_faces = [], []
+    for image, people in pictures(spread(examples, NEGATIVE_PICTURES)):
+        levels = detection.search_levels(image, pixels=NEGATIVE_PIXELS)
+        if levels:
+            negatives.append(empty_places(blank, levels, occupied(image, people)))
+        from_faces += _face_moves(image, people)
+
+    log.info("Training the HOG detector and the part-based detector")
+    rigid = latent.train(blank, positives, negatives, SVM_PENALTY)
+    deformable = latent.train(rigid.with_parts(PARTS, PART_SIDE), positives, negatives, SVM_PENALTY)
+    return UpperBodyDetector(rigid, deformable, np.median(from_faces or [TYPICAL_FACE], 0), regression)
+
+
+def empty_places(model: PartModel, levels: Sequence[Level], people: Floats) -> latent.Bag:
+    """A negative bag: the places whose windows are clear of all of the (N, 4) people."""
+    overlaps = (iou(model.boxes(level)[:, :, None], people).max(2, initial=0) for level in levels)
+    return [(level.features, EMPTY_OVERLAP - most) for level, most in zip(levels, overlaps, strict=True)]
+
+
+def _bag_about(model: PartModel, image: Image, window: Floats) -> latent.Bag:
+    """A positive bag: three scales about a window, with room for the root to move one cell."""
+    centre, height = placing(window)
+    steps = height / (2 * ROOT[0]) * 2 ** (np.arange(-1, 2) / LEVELS_PER_OCTAVE)
+    levels = [Level.about(image, centre, step, (2 * ROOT[0] + 4, 2 * ROOT[1] + 4)) for step in steps]
+    return [(level.features, iou(model.boxes(level), window) - LATENT_OVERLAP) for level in levels]
+
+
+def _face_moves(image: Image, people: Sequence[Example]) -> list[Floats]:
+    """For each person whose face is found, the move from its box to their window."""
+    faces = FaceDetector().detect(image).boxes
+    centres, sides = placing(faces)
+    moves = []
+    for person in people:
+        own = np.linalg.norm(centres - person.sticks[5].mean(0), axis=1) < sides / 2
+        moves += list(moves_between(faces[own][:1], person.window))
+    return moves

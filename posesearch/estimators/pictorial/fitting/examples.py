@@ -1,0 +1,94 @@
+"""Annotated people as training material."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from posesearch.errors import Error
+from posesearch.estimators import load_estimator
+from posesearch.estimators.pictorial.detection import expected_windows
+from posesearch.media import Image, read_frame
+from posesearch.pose.annotations import read_annotations
+from posesearch.pose.poses import Floats, Poses
+from posesearch.pose.skeleton import OPPOSITE_PART, PART, STICK_ENDS, UPPER_BODY
+
+HEAD = PART["head"]
+PLAIN_HEAD = np.float32([[-0.15], [-0.6]])  # chin and crown along the torso, where no head is annotated
+SMALLEST_TORSO = 8  # pixels
+FEWEST = 20
+
+
+@dataclass(frozen=True)
+class Example:
+    """One person: six or ten (P, 2, 2) sticks, the limbs on the picture's left first."""
+
+    path: Path
+    sticks: Floats
+    has_head: bool = True
+
+    @property
+    def window(self) -> Floats:
+        return expected_windows(self.sticks[None])[0]
+
+    @property
+    def upright(self) -> bool:
+        """Head above torso (§3.1), and neither so foreshortened that the window misjudges the scale."""
+        across, down = self.sticks[0, 1] - self.sticks[0, 0]
+        above = self.sticks[0, 0, 1] - self.sticks[HEAD, 1, 1]
+        return bool(abs(across) < 0.7 * down and 0.25 * down < above < down)
+
+
+def read_examples(file: Path) -> list[Example]:
+    """Everybody whose torso and arms are annotated, in the file's order."""
+    return [example for path, people in read_annotations(file).items() for example in _examples(path, people)]
+
+
+def enough(examples: list[Example], which: str) -> list[Example]:
+    if len(examples) < FEWEST:
+        raise Error(
+            f"the annotations hold {len(examples)} {which} with shoulders, hips, elbows and wrists marked; "
+            f"give at least {FEWEST}"
+        )
+    return examples
+
+
+def _examples(path: Path, people: Poses) -> Iterator[Example]:
+    marked = people.points[:, STICK_ENDS, 3].min(2) > 0
+    for sticks, known, order in zip(people.sticks, marked, people.picture_order, strict=True):
+        neck, pelvis = sticks[0]
+        if known[:HEAD].all() and np.linalg.norm(pelvis - neck) >= SMALLEST_TORSO:
+            if not known[HEAD]:
+                sticks[HEAD] = neck + PLAIN_HEAD * (pelvis - neck)
+            yield Example(
+                path, sticks[order][: None if known[UPPER_BODY:].all() else UPPER_BODY], known[HEAD]
+            )
+
+
+def pictures(examples: Sequence[Example]) -> Iterator[tuple[Image, list[Example]]]:
+    """Each picture, read once, with its people in that image's own pixels."""
+    for path, group in groupby(examples, lambda example: example.path):
+        frame = read_frame(path)
+        scale = frame.image.shape[1] / frame.size[0]
+        yield frame.image, [Example(path, person.sticks * scale, person.has_head) for person in group]
+
+
+def mirrored(sticks: Floats, width: float = 0) -> Floats:
+    """(..., P, 2, 2) sticks as a flipped picture of that width shows them."""
+    swapped = sticks[..., OPPOSITE_PART[: sticks.shape[-3]], :, :]
+    return swapped * np.float32([-1, 1]) + np.float32([width, 0])
+
+
+def spread(examples: Sequence[Example], count: int) -> list[Example]:
+    """The people of at most `count` pictures, evenly spaced."""
+    paths = list(dict.fromkeys(example.path for example in examples))
+    chosen = {paths[n] for n in np.linspace(0, len(paths) - 1, min(count, len(paths))).astype(int)}
+    return [example for example in examples if example.path in chosen]
+
+
+def occupied(image: Image, people: Sequence[Example]) -> Floats:
+    """(N, 4) windows of the annotated people and of the others, whom the neural estimator finds."""
+    found = expected_windows(load_estimator("neural").estimate(image).sticks)
+    return np.vstack([found, *(person.window for person in people)])

@@ -1,0 +1,53 @@
+"""Part templates, and the unary terms that they give (§7)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from posesearch.estimators.parts.filters import correlate, patches
+from posesearch.estimators.pictorial.stage import (
+    ACROSS,
+    ALONG,
+    ANGLES,
+    KIND,
+    ORIENTATIONS,
+    angles,
+    lengths,
+    nearest,
+    turned_back,
+)
+from posesearch.pose.poses import Flags, Floats, Ints
+
+# A template is (bins, 2, h, w, C): for each bin of rotation, a filter on the part's start and one on its end.
+SHAPES = ((7, 13), (7, 7), (7, 7), (7, 9), (7, 7), (7, 7))  # h and w in cells, for each kind of part
+INSETS = (2.0, 1.0, 1.0, 1.5, 1.0, 1.0)  # cells from an end of the stick to the middle of its filter
+
+
+def unaries(
+    cue: Floats, mirror: Ints, templates: Sequence[Floats], sizes: Floats, allowed: Flags, grid: int
+) -> list[Floats]:
+    """Each part's (L, O, grid, grid) log potential, for (kinds, L) `sizes` and (kinds, O) `allowed`."""
+    scores: list[Floats] = []
+    for kind, template in enumerate(templates):
+        sides = np.count_nonzero(kind == KIND)
+        own, opposite = nearest(ANGLES, len(template)), nearest(np.pi - ANGLES, len(template))
+        flipped = template[:, :, :, ::-1][..., mirror]
+        score = np.full((sides, sizes.shape[1], ORIENTATIONS, grid, grid), -np.inf, np.float32)
+        for o in np.flatnonzero(allowed[kind]):
+            responses = correlate(cue[o], np.concatenate([template[own[o]], flipped[opposite[o]]][:sides]))
+            for side, (start, end) in enumerate(responses.reshape(sides, 2, *responses.shape[1:])):
+                ends = [turned_back(end, o, grid, size - INSETS[kind]) for size in sizes[kind]]
+                score[side, :, o] = turned_back(start, o, grid, INSETS[kind]) + ends
+        scores += list(score)
+    return scores
+
+
+def read_under(cue: Floats, sticks: Floats, kind: int) -> Floats:
+    """(N, 2, h, w, C): what the two filters of a template see under each of (N, 2, 2) sticks."""
+    o = nearest(angles(sticks))
+    middle, half = sticks.mean(1), lengths(sticks)[:, None] / 2
+    down = (middle * ALONG[o]).sum(1, keepdims=True) + (half - INSETS[kind]) * [-1, 1]
+    across = (middle * ACROSS[o]).sum(1, keepdims=True)
+    height, width = SHAPES[kind]
+    corner = np.rint(down + (cue.shape[1] - height) / 2), np.rint(across + (cue.shape[2] - width) / 2)
+    return patches(cue, SHAPES[kind], o[:, None], *(place.astype(int) for place in corner))
