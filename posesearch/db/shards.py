@@ -14,6 +14,7 @@ import numpy as np
 from posesearch.db.tracks import StoredTracks
 from posesearch.pose.descriptors import Descriptor, Probe
 from posesearch.pose.poses import Floats, Ints
+from posesearch.pose.tracks import ranges
 
 WIDEST = 192  # dimensions; longer descriptors are projected onto this many principal axes
 SCANNED_FROM = 30_000  # key poses; below this, reading every 8-bit vector takes under a millisecond
@@ -73,7 +74,7 @@ class Shard:
         """From (N, 2) ids and key counts of pieces. It stays in memory if it cannot be written."""
         import faiss
 
-        dimensions = descriptor.describe(tracks.load(sizes[:1, 0], descriptor.needs_pixels).keys[:1]).shape[1]
+        dimensions = descriptor.describe_keys(tracks.load(sizes[:1, 0], descriptor.needs_pixels)).shape[1]
         shuffled = np.random.default_rng(0).permutation(sizes)
         shuffled = shuffled[
             : np.searchsorted(np.cumsum(shuffled[:, 1]), min(SAMPLE_VALUES // dimensions, 20_000)) + 1
@@ -122,6 +123,22 @@ class Shard:
         owner = np.searchsorted(self.first_rows, rows, "right") - 1
         return self.pieces[owner], rows - self.first_rows[owner], probe.raw(values.max(0))
 
+    def around(self, anchors: Floats, count: int, reach: Ints, weights: Floats) -> tuple[Ints, Ints, Floats]:
+        """This shard's part of `Vectors.around`."""
+        _, rows = (self.coarse or self.fine).search(_projected(anchors, self.axes), min(count, self.size))
+        before, after = reach.repeat(rows.shape[1], 0)[rows.ravel() >= 0].T
+        rows = rows[rows >= 0]
+        owner = np.searchsorted(self.first_rows, rows, "right") - 1
+        firsts = np.maximum(rows - before, self.first_rows[owner])
+        stops = np.minimum(rows + after + 1, (self.first_rows + self.keys)[owner])
+        chosen = np.zeros(self.size, bool)
+        chosen[ranges(firsts, stops - firsts)] = True
+        rows = np.flatnonzero(chosen)
+        values = _projected(weights, self.axes) @ self.fine.reconstruct_batch(rows).T
+        values += (weights @ self.mean)[:, None]
+        owner = np.searchsorted(self.first_rows, rows, "right") - 1
+        return self.pieces[owner], rows - self.first_rows[owner], values
+
 
 def _described(
     tracks: StoredTracks, descriptor: Descriptor, sizes: Ints, dimensions: int
@@ -129,7 +146,7 @@ def _described(
     block_of = np.cumsum(sizes[:, 1]) * dimensions // BLOCK_VALUES
     for block in np.split(sizes[:, 0], np.flatnonzero(np.diff(block_of)) + 1):
         if len(loaded := tracks.load(block, descriptor.needs_pixels)):
-            yield loaded.pieces, descriptor.describe(loaded.keys)
+            yield loaded.pieces, descriptor.describe_keys(loaded)
 
 
 def _principal_axes(centred: Floats) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from posesearch.db.shards import Shard
 from posesearch.db.store import Store
 from posesearch.db.tracks import StoredTracks
-from posesearch.pose.descriptors import Probe, load_descriptor
+from posesearch.pose.descriptors import Descriptor, Probe, load_descriptor
 from posesearch.pose.poses import Floats, Ints
 
 FULL_SHARD = 1_000_000  # key poses
@@ -22,10 +22,10 @@ def cache_folder(store: Store) -> Path:
 class Vectors:
     """One descriptor's vectors. New poses go to a new shard, and small shards are merged now and then."""
 
-    def __init__(self, store: Store, descriptor: str) -> None:
+    def __init__(self, store: Store, name: str, descriptor: Descriptor | None = None) -> None:
         self._store, self._tracks = store, StoredTracks(store)
-        self._descriptor = load_descriptor(descriptor)
-        self._folder = cache_folder(store) / f"{descriptor}-{self._descriptor.version}"
+        self._descriptor = descriptor or load_descriptor(name)
+        self._folder = cache_folder(store) / f"{name}-{self._descriptor.version}"
         self._shards: dict[str, Shard] = {}
         self._revision: object = None
         self.size = 0  # key poses
@@ -84,3 +84,17 @@ class Vectors:
         pieces, rows, scores = map(np.concatenate, zip(*found, strict=True))
         best = np.argsort(-scores, kind="stable")[:count]
         return pieces[best], rows[best], scores[best]
+
+    def around(self, anchors: Floats, count: int, reach: Ints, weights: Floats) -> tuple[Ints, Ints, Floats]:
+        """About the best `count` key poses for each of (A, D) `anchors`, with (A, 2) more before and after.
+
+        Returns their pieces and their rows in those, each once and in order, and their rough (Q, N)
+        inner products with (Q, D) `weights`.
+        """
+        self.refresh()
+        found = [
+            shard.around(anchors, -(-count * shard.size // self.size), reach, weights)
+            for shard in self._shards.values()
+        ]
+        pieces, rows, values = (np.concatenate(column, -1) for column in zip(*found, strict=True))
+        return pieces, rows, values

@@ -63,7 +63,11 @@ class Person:
 
 @dataclass(frozen=True, eq=False)
 class Hit:
-    """A stretch of a file, in seconds; `end` is when its last frame stops showing, `time` its best frame."""
+    """A stretch of a file, in seconds; `end` is when its last frame stops showing, `time` its best frame.
+
+    In a search for two, `person` takes the part of the query's first and `partner` that of its second.
+    A movement's `time` is its middle, or the nearest frame to that which shows its people.
+    """
 
     path: Path
     start: float
@@ -72,10 +76,17 @@ class Hit:
     score: float
     mirrored: bool
     person: Person
+    partner: Person | None = None
+    moving: bool = False  # whether a movement was looked for
+
+    @property
+    def people(self) -> list[Person]:
+        return [self.person, self.partner] if self.partner else [self.person]
 
     @property
     def ref(self) -> str:
-        return self.person.ref
+        """Pasted back, it names the same people, and a movement's stretch too."""
+        return str(ref_of(self.people, self.time, self.end - self.start if self.moving else None))
 
     @property
     def offline(self) -> bool:
@@ -90,7 +101,17 @@ class Hit:
             **{name: round(getattr(self, name), 4) for name in ("start", "end", "time", "score")},
             "mirrored": self.mirrored,
             "box": _rounded(self.person.box),
+            **({"partner_box": _rounded(self.partner.box)} if self.partner else {}),
         } | ({"offline": True} if self.offline else {})
+
+
+def ref_of(people: list[Person], middle: float, seconds: float | None) -> Ref:
+    """Of some people in one frame or, with `seconds`, in a range whose `middle` that frame shows."""
+    path, numbers = people[0].path or Path(), tuple(person.number for person in people)
+    if seconds is None:
+        return Ref(path, people[0].time, numbers=numbers)
+    half = round(min(seconds / 2, middle), 3)
+    return Ref(path, middle - half, middle + half, numbers)
 
 
 def _rounded(values: Any) -> Any:

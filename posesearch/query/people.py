@@ -42,23 +42,24 @@ def people_at(
     return found
 
 
-def hits_of(store: Store, matches: np.ndarray) -> list[Hit]:
+def hits_of(store: Store, matches: np.ndarray, moving: bool = False) -> list[Hit]:
     """From `MATCH` records. Those of a file that has been removed meanwhile are left out."""
     files = Files(store).by_id(matches["file"].tolist())
     matches = matches[np.isin(matches["file"], list(files))]
-    order = np.lexsort((matches["time"], matches["file"]))
-    people: dict[int, list[Person]] = {}
-    for rows in np.split(order, range(BATCH, len(order), BATCH)):
-        batch = matches[rows]
-        people.update(
-            zip(
-                rows.tolist(),
-                people_at(store, files, batch["file"], batch["time"], batch["track"]),
-                strict=True,
-            )
-        )
+    people, partners = (_people_of(store, files, matches, role) for role in ("track", "partner"))
     return [
-        Hit(person.path, *fields, person)  # type: ignore[arg-type, call-arg]
+        Hit(person.path, *fields, person, partners.get(row), moving)  # type: ignore[arg-type, call-arg]
         for row, fields in enumerate(matches[["start", "end", "time", "score", "mirrored"]].tolist())
-        for person in people[row]
+        if (person := people.get(row))
     ]
+
+
+def _people_of(store: Store, files: dict[int, File], matches: np.ndarray, role: str) -> dict[int, Person]:
+    """By the match's row, whoever's track a field names."""
+    order = np.lexsort((matches["time"], matches["file"]))
+    order, people = order[matches[role][order] > 0], {}
+    for first in range(0, len(order), BATCH):
+        rows = order[first : first + BATCH]
+        found = people_at(store, files, *(matches[name][rows] for name in ("file", "time", role)))
+        people.update({row: one[0] for row, one in zip(rows.tolist(), found, strict=True) if one})
+    return people

@@ -10,7 +10,7 @@ NEAR_PEAK = 0.08  # on the 0..1 scale: a moment lasts while the score stays this
 BRIEF_DIP = 0.28  # seconds
 
 MATCH = np.dtype(
-    [(name, "i8") for name in ("file", "shot", "track", "piece")]
+    [(name, "i8") for name in ("file", "shot", "track", "piece", "partner")]  # partner: a track, or 0
     + [(name, "f8") for name in ("start", "end", "time", "score")]
     + [("mirrored", "?"), ("cut_short", "?")]  # cut short: its track goes on, in a piece that was not scored
 )

@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from posesearch.pose.poses import Flags, Floats, Poses
+from posesearch.pose.tracks import Tracks
 from posesearch.registry import Registry
 
 DESCRIPTORS = Registry(
@@ -66,6 +67,10 @@ class Descriptor:
     def describe(self, poses: Poses) -> Floats:
         """(N, D) float32."""
         raise NotImplementedError
+
+    def describe_keys(self, tracks: Tracks) -> Floats:
+        """(K, D) for the vector files, with the key poses' neighbours in time at hand."""
+        return self.describe(tracks.keys)
 
     def mirrored(self, poses: Poses) -> Poses:
         return poses.mirrored()
