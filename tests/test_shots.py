@@ -117,6 +117,12 @@ def test_a_fade_out_and_in_is_one_cut(length, pause, ground):
     assert 0 <= cut - (10 + length + pause) <= length / 3
 
 
+def test_a_dip_that_stops_short_of_black_is_one_cut():
+    light = np.linspace(1, 0.08, 12)[:, None, None, None]
+    (cut,) = cuts(shot(0)[:10], shot(0)[10:22] * light, shot(1, 1)[:12] * light[::-1], shot(1, 1)[12:22])
+    assert 21 <= cut <= 25
+
+
 @pytest.mark.parametrize("size", [(1920, 1080), (3840, 2160)])
 @pytest.mark.parametrize("length", [1, 5, 12, 25, 48])
 @pytest.mark.parametrize("sets", [(0, 1), (2, 3), (4, 0), (0, 0)])

@@ -44,7 +44,10 @@ def mark_cuts(frames: Iterable[Frame], seam: float = inf) -> Iterator[tuple[Fram
         before, glance = reel[at - 1], reel[at]
         if glance is None:
             return
-        was_blank, is_blank = is_blank, glance.is_faint if is_blank else glance.is_blank
+        was_blank, is_blank = (
+            is_blank,
+            glance.is_faint and (is_blank or _has_faded(reel, at, settled, glance)),
+        )
         is_cut = (
             before is not None
             and (not is_blank if was_blank else _is_abrupt(reel, at, glance))
@@ -57,6 +60,12 @@ def mark_cuts(frames: Iterable[Frame], seam: float = inf) -> Iterator[tuple[Fram
         elif span := _dissolve_span(reel, at, settled, is_last=glance.time >= seam - TIME_TOLERANCE):
             is_cut, settled = True, at + span
         yield reel.take(), is_cut
+
+
+def _has_faded(reel: Reel, at: int, settled: int, glance: Glance) -> bool:
+    """Whether a faint frame is the bottom of a fade, which need not be quite blank, or just a dark scene."""
+    recent = islice(reel.run(at - 1, -1), max(0, at - settled))
+    return glance.is_blank or any(earlier.contrast > 4 * glance.contrast for earlier in recent)
 
 
 def _is_abrupt(reel: Reel, at: int, glance: Glance) -> bool:
