@@ -1,0 +1,82 @@
+"""A library's most common poses: the densest neighbourhoods among a sample of its frames."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from posesearch.db.files import Files
+from posesearch.db.store import Store
+from posesearch.db.tracks import StoredTracks
+from posesearch.pose.descriptors import DEFAULT, load_descriptor
+from posesearch.pose.named import named_poses
+from posesearch.pose.parts import SELECTIONS, trust
+from posesearch.pose.person import Person
+from posesearch.pose.poses import Flags, Floats, Ints, Poses
+from posesearch.query.people import people_at
+from posesearch.query.probes import pose_probe
+from posesearch.query.timelines import LIKE
+
+PIECES, FRAMES = 4000, 2500  # that are sampled, and of their frames those that are compared
+EXAMPLES = 4
+SAME_AS_NAMED = 0.8  # the score from which a group takes a named pose's name
+
+
+@dataclass(frozen=True)
+class CommonPose:
+    share: float  # of the frames that show both of somebody's arms
+    name: str | None  # the named pose that it is, if any
+    examples: list[Person]  # of different tracks; the first is the group's centre
+
+
+def likeness(poses: Poses) -> Floats:
+    """(N, N) cosines of the default descriptor, each for a pose or its mirror image, whichever is nearer."""
+    descriptor = load_descriptor(DEFAULT)
+    straight, mirrored = descriptor.describe(poses), descriptor.describe(descriptor.mirrored(poses))
+    lengths = np.linalg.norm(straight, axis=1)
+    return np.maximum(straight @ straight.T, straight @ mirrored.T) / np.outer(lengths, lengths)
+
+
+def densest_groups(alike: Flags, count: int) -> list[tuple[int, Ints]]:
+    """Greedy cover of an (N, N) relation: the row with most neighbours left takes them as its group."""
+    left, neighbours = np.ones(len(alike), bool), alike.sum(1)
+    groups = []
+    while left.any() and len(groups) < count:
+        centre = int(np.argmax(neighbours * left))
+        members = np.flatnonzero(alike[centre] & left)
+        groups.append((centre, members))
+        left[members] = False
+        neighbours -= alike[:, members].sum(1)
+    return groups
+
+
+def common_poses(store: Store, count: int = 24) -> list[CommonPose]:
+    """Largest first. The same library always gives the same groups."""
+    stored, rng = StoredTracks(store), np.random.default_rng(0)
+    tracks = stored.load(rng.permutation(np.sort(stored.sizes()[:, 0]))[:PIECES])
+    armed = trust(tracks.keys)[:, SELECTIONS["arms"]].min(1) == 1
+    frames = rng.permutation(np.flatnonzero(armed[np.rint(tracks.places).astype(int)]))[:FRAMES]
+    if not len(frames):
+        return []
+    poses, pieces = tracks.poses(frames), tracks.pieces[tracks.piece_of[frames]]
+    cosines, files = likeness(poses), Files(store).by_id(pieces["file"].tolist())
+    groups = densest_groups(cosines >= LIKE, count)
+    found = []
+    for (centre, members), name in zip(groups, _names(poses[[centre for centre, _ in groups]]), strict=True):
+        members = members[np.argsort(-cosines[centre, members], kind="stable")]
+        shown = members[np.sort(np.unique(pieces["track"][members], return_index=True)[1])[:EXAMPLES]]
+        people = people_at(
+            store, files, pieces["file"][shown], tracks.times[frames[shown]], pieces["track"][shown]
+        )
+        found.append(CommonPose(len(members) / len(frames), name, [each for one in people for each in one]))
+    return [pose for pose in found if pose.examples]
+
+
+def _names(poses: Poses) -> list[str | None]:
+    """A pose that is defined by both arms names the first group that is nearer to it than to any other."""
+    descriptor = load_descriptor(DEFAULT)
+    named = [pose for pose in named_poses().values() if pose.parts in (("upper",), ("full",))]
+    vectors = descriptor.describe(poses)
+    scores = np.array([pose_probe(pose.person.pose, descriptor, None, True)(vectors)[0] for pose in named])
+    fitting = (scores == scores.max(0)) & (scores >= SAME_AS_NAMED)
+    firsts = {int(row.argmax()): pose.name for pose, row in zip(named, fitting, strict=True) if row.any()}
+    return [firsts.get(group) for group in range(len(poses))]

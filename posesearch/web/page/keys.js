@@ -1,0 +1,27 @@
+// The list of keys.
+
+import { dialog } from "./dialogs.js";
+import { h } from "./dom.js";
+
+const KEYS = {
+  "On a result": {
+    "← ↑ → ↓": "Go to another",
+    Enter: "Play it",
+    M: "More like this",
+    Y: "Mark it right",
+    N: "Mark it wrong",
+    X: "Choose it for export",
+    E: "Export",
+  },
+  "In the player": { Space: "Pause or play", "← →": "Previous or next result", Esc: "Close" },
+  "On a joint of the figure": { "← ↑ → ↓": "Move it", Delete: "Leave its limb out, or put it back" },
+};
+
+export function showKeys() {
+  const row = ([keys, action]) => [h("dt", {}, keys.split(" ").map((key) => h("kbd", {}, key))), h("dd", {}, action)];
+  const groups = Object.entries(KEYS).map(([place, keys]) => [
+    h("h3", {}, place),
+    h("dl.keys", {}, Object.entries(keys).map(row)),
+  ]);
+  dialog("small", "Keyboard", h(".scrolling", {}, groups));
+}

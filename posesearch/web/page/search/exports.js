@@ -1,0 +1,53 @@
+// Taking hits away as a file.
+
+import { request } from "../api.js";
+import { complain, dialog, notify } from "../dialogs.js";
+import { h } from "../dom.js";
+import { counted } from "../words.js";
+
+const FORMATS = {
+  "To show": [
+    [".html", "Gallery", "One web page that records the search"],
+    [".png", "Contact sheet", "One picture of every hit"],
+    [".mp4", "Supercut", "The hits as one film, with sound"],
+    ["", "Clips", "One film for each hit"],
+  ],
+  "To work on": [
+    [".otio", "OpenTimelineIO", "A timeline for DaVinci Resolve and others"],
+    [".edl", "Edit list", "CMX 3600, which most editors read"],
+    [".eaf", "ELAN", "A tier of annotations, with linked media"],
+    [".csv", "Spreadsheet", "Films, times and scores"],
+    [".json", "JSON", "The same, for programs"],
+  ],
+};
+
+/** Save what a call returns. */
+export async function download(call, fields, what) {
+  const notice = notify([h(".spinner"), `Exporting ${what}…`], { seconds: 0 });
+  try {
+    const response = await request(call, fields);
+    const name = decodeURIComponent(response.headers.get("Content-Disposition").match(/([^"']+)"?$/)[1]);
+    const link = h("a", { href: URL.createObjectURL(await response.blob()), download: name });
+    link.click();
+    setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+    notify(`${name} is among your downloads.`);
+  } catch (error) {
+    complain(error);
+  }
+  notice.remove();
+}
+
+export function offerExports(hits, address) {
+  const what = counted(hits.length, "moment");
+  const fields = { address, hits: hits.map(({ film, people, ...rest }) => rest) };
+  const offer = ([suffix, name, purpose]) =>
+    h(
+      "button.format",
+      { type: "button", onclick: () => (element.close(), download("export", { ...fields, suffix }, what)) },
+      h("span.suffix", {}, suffix || ".zip"),
+      h("strong", {}, name),
+      h("span", {}, purpose),
+    );
+  const groups = Object.entries(FORMATS).map(([title, formats]) => h("section", {}, h("h3", {}, title), formats.map(offer)));
+  const element = dialog("medium", `Export ${what}`, h(".formats.scrolling", {}, groups));
+}

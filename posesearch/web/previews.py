@@ -1,0 +1,78 @@
+"""Frames and short clips in forms that every browser shows, kept on disk beside the library."""
+
+import secrets
+import shutil
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import cv2
+
+from posesearch import media
+from posesearch.db.files import File
+from posesearch.errors import Error
+from posesearch.export.thumbnails import encoded
+from posesearch.media import Frame
+from posesearch.media.frames import reduced
+from posesearch.web.films import key_of
+
+STILL_SIDE = 720  # pixels on the longer side: sharp on a card that is zoomed in twofold
+CLIP_HEIGHT = 540
+MOST_BYTES = 1 << 30
+
+
+def jpeg(frame: Frame) -> bytes:
+    image = frame.image
+    size = image.shape[1], image.shape[0]
+    return encoded(
+        cv2.resize(image, reduced(size, min(STILL_SIDE / max(size), 1)), interpolation=cv2.INTER_AREA)
+    )
+
+
+class Previews:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def still(self, file: File, time: float) -> Path:
+        return self._kept(
+            file, f"{time:.3f}.jpg", lambda path: path.write_bytes(jpeg(media.read_frame(file.path, time)))
+        )
+
+    def clip(self, file: File, start: float, end: float) -> Path:
+        from posesearch.media.cutting import Stretch, join
+        from posesearch.media.sources import read_source
+
+        def write(path: Path) -> None:
+            join(path, [Stretch(file.path, read_source(file.path), start, end)], preview=True)
+
+        return self._kept(file, f"{start:.3f}-{end:.3f}.mp4", write)
+
+    def _kept(self, file: File, name: str, write: Callable[[Path], object]) -> Path:
+        path = self._folder / key_of(file) / name
+        if not path.exists():
+            if not file.path.exists():
+                raise Error(f"{file.path} cannot be reached; plug its drive in")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft = path.with_name(f"{secrets.token_hex(8)}-{name}")
+            try:
+                write(draft)
+                draft.replace(path)
+            finally:
+                draft.unlink(missing_ok=True)
+        return path
+
+    def prune(self, files: Iterable[File]) -> None:
+        """Drop what shows any other file than these, and the oldest of the rest beyond `MOST_BYTES`."""
+        keys = {key_of(file) for file in files}
+        for folder in self._folder.glob("*"):
+            if folder.name not in keys:
+                shutil.rmtree(folder, ignore_errors=True)
+        with suppress(OSError):
+            kept = sorted(
+                ((path.stat(), path) for path in self._folder.glob("*/*")), key=lambda e: -e[0].st_mtime
+            )
+            size = 0
+            for status, path in kept:
+                size += status.st_size
+                if size > MOST_BYTES:
+                    path.unlink()

@@ -1,0 +1,63 @@
+"""Running the app on this machine's loopback address."""
+
+import errno
+import socket
+import threading
+from contextlib import closing, suppress
+from pathlib import Path
+
+import uvicorn
+
+from posesearch.errors import Error
+from posesearch.pose.named import load_pose
+from posesearch.web.app import create_app
+from posesearch.web.site import Site
+
+HOST = "127.0.0.1"
+
+
+class Server:
+    """It listens from the start, so its `url` can be opened before it runs. Port 0 takes any free one."""
+
+    def __init__(self, library: Path | None, port: int) -> None:
+        try:
+            self._socket = socket.create_server((HOST, port))
+        except OSError as error:
+            cause = f"cannot be used ({error.strerror})"
+            if error.errno == errno.EADDRINUSE:
+                cause = f"is in use, perhaps by a posesearch at http://{HOST}:{port}/"
+            raise Error(f"port {port} {cause}; choose another with --port") from None
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)  # or small answers wait 40 ms
+        self.url = f"http://{HOST}:{self._socket.getsockname()[1]}/"
+        try:
+            self._site = Site(library)
+        except BaseException:
+            self._socket.close()
+            raise
+        self._uvicorn = uvicorn.Server(
+            uvicorn.Config(
+                create_app(self._site),
+                log_level="warning",
+                lifespan="off",
+                ws="none",
+                proxy_headers=False,
+                timeout_graceful_shutdown=2,
+            )
+        )
+
+    def run(self) -> None:
+        """Until it is stopped or interrupted."""
+        threading.Thread(target=self._prepare, daemon=True).start()
+        with self._socket, closing(self._site), suppress(KeyboardInterrupt):
+            self._uvicorn.run([self._socket])
+
+    def stop(self) -> None:
+        self._uvicorn.should_exit = True
+
+    def _prepare(self) -> None:
+        """While the browser starts, load what the first search and the first mark would wait for."""
+        with suppress(Error), self._site.searches() as library:
+            library.query(load_pose("rest"))
+        with suppress(Error), self._site.scans() as library:
+            self._site.previews.prune(library.files())
+        import posesearch.query.training  # noqa: F401
