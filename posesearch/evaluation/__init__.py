@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 EXPERIMENTS = {
     "retrieval": "posesearch.evaluation.retrieval:run",
     "pcp": "posesearch.evaluation.estimation:run",
+    "detectors": "posesearch.evaluation.detectors:run",
+    "segmentation": "posesearch.evaluation.segmentation:run",
+    "pictorial": "posesearch.evaluation.parsing:run",
 }
 
 
@@ -25,7 +28,7 @@ def evaluate(
     experiment: str | None = None,
     estimators: str | Iterable[str] = (),
     db: Paths = (),
-    descriptors: str | Iterable[str] = ("A", "B", "C", "hog", "limbs"),
+    descriptors: str | Iterable[str] = (),
     parts: str | None = None,
     mirror: bool | None = None,
     jobs: int | None = None,
@@ -45,5 +48,5 @@ def evaluate(
     experiment = experiment or ("retrieval" if paths[0].suffix.lower() in (".csv", ".tsv") else "pcp")
     if experiment not in EXPERIMENTS:
         raise Error(f"there is no experiment named {experiment!r}; choose one of {', '.join(EXPERIMENTS)}")
-    names = ESTIMATORS.spellings(estimators), resolved(db), DESCRIPTORS.spellings(descriptors)
+    names = ESTIMATORS.spellings(estimators), resolved(db), DESCRIPTORS.spellings(descriptors or "all")
     return resolve_name(EXPERIMENTS[experiment])(Setup(paths, *names, parts, mirror, jobs, progress))

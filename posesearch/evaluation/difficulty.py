@@ -9,7 +9,7 @@ import numpy as np
 
 from posesearch.evaluation.pcp import FULL, Comparison, lengths
 from posesearch.pose.poses import Floats
-from posesearch.pose.skeleton import LIMBS, PART
+from posesearch.pose.skeleton import PART
 
 BINS = 4
 UNSHORTENED = 0.9  # the quantile of a length, in torso lengths, that is taken to be seen side-on
@@ -21,10 +21,17 @@ def _mean(values: Floats, axis: int) -> Floats:
     return np.nansum(values, axis) / np.maximum(np.isfinite(values).sum(axis), 1)
 
 
-def _shortening(sizes: Floats) -> Floats:
+def _shortening(spans: Floats) -> Floats:
     """(N,) lengths as shares, at most 1, of what they measure side-on."""
-    known = sizes[np.isfinite(sizes)]
-    return np.minimum(sizes / max(np.quantile(known, UNSHORTENED), 1e-9), 1) if len(known) else sizes
+    known = spans[np.isfinite(spans)]
+    return np.minimum(spans / max(np.quantile(known, UNSHORTENED), 1e-9), 1) if len(known) else spans
+
+
+def sizes(sticks: Floats) -> Floats:
+    """Pixels: the torso's length as the less foreshortened of a person's parts tell it."""
+    parts = lengths(sticks)
+    usual = np.maximum(_mean(parts / parts[:, :1], 0), 1e-9)
+    return np.maximum(np.nanquantile(parts / usual, 0.75, axis=1), 1e-9)
 
 
 def complexity(sticks: Floats) -> Floats:
@@ -36,13 +43,13 @@ def complexity(sticks: Floats) -> Floats:
 def torso_rotation(sticks: Floats) -> Floats:
     """Degrees from a front or back view, by how narrow the shoulders look."""
     shoulders = sticks[:, [PART["left_upper_arm"], PART["right_upper_arm"]], 0]
-    return np.degrees(np.arccos(_shortening(lengths(shoulders) / lengths(sticks[:, 0]))))
+    return np.degrees(np.arccos(_shortening(lengths(shoulders) / sizes(sticks))))
 
 
 def foreshortening(sticks: Floats) -> Floats:
-    """Percent by which the limbs look shorter than they do side-on, on average."""
-    sizes = lengths(sticks[:, LIMBS]) / lengths(sticks[:, :1])
-    return 100 * _mean(1 - np.column_stack([_shortening(limb) for limb in sizes.T]), 1)
+    """Percent by which the parts look shorter than they do side-on, on average."""
+    spans = lengths(sticks) / sizes(sticks)[:, None]
+    return 100 * _mean(1 - np.column_stack([_shortening(part) for part in spans.T]), 1)
 
 
 def truncation(sticks: Floats, pictures: Floats) -> Floats:
@@ -58,7 +65,7 @@ def factors(sticks: Floats, pictures: Floats) -> dict[str, Floats]:
         "torso_rotation": torso_rotation(sticks),
         "foreshortening": foreshortening(sticks),
         "truncation": truncation(sticks, pictures),
-        "size": lengths(sticks[:, 0]),
+        "size": sizes(sticks),
     }
 
 
@@ -67,7 +74,7 @@ def accuracy_by(values: Floats, comparison: Comparison) -> list[dict[str, Any]]:
 
     A missed person's parts are wrong. Everybody is brought to one size, or small people would do best.
     """
-    correct = comparison.correct_by_mean(lengths(comparison.truth[:, :1]))
+    correct = comparison.correct_by_mean(sizes(comparison.truth)[:, None])
     known = np.isfinite(values)
     if values.dtype.kind == "i":
         bins = np.minimum(values, BINS - 1)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from posesearch import media
 from posesearch.collection import KEYPOINTS
 from posesearch.errors import Error
 from posesearch.evaluation.difficulty import accuracy_by, factors
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 FACTORS = {
     "complexity": "Pose complexity (degrees from the mean pose)",
     "torso_rotation": "Torso rotation (degrees)",
-    "foreshortening": "Foreshortening (% of the limbs' length)",
+    "foreshortening": "Foreshortening (% of the parts' length)",
     "truncation": "Truncation (parts cut off)",
     "size": "Size (torso length in pixels)",
 }
@@ -31,26 +32,29 @@ FACTORS = {
 def run(setup: Setup) -> Findings:
     if not (truth := true_sticks(setup.data)):
         raise Error(f"{setup.data[0]} holds nobody with both shoulders and hips marked, which PCP needs")
-    figures: dict[str, Any] = {}
+    comparisons: dict[str, Comparison] = {}
     for source in setup.sources():
         with setup.library(truth, source) as library:
             name = library.path.stem if library.estimator == KEYPOINTS else library.estimator
-            figures[str(library.path) if name in figures else name] = _measured(library, truth)
+            found = {picture: _stored_poses(library, picture) for picture in truth}
+            comparisons[str(library.path) if name in comparisons else name] = Comparison.of(truth, found)
+    sizes = [media.survey(picture).size if picture.is_file() else (0, 0) for picture in truth]
+    values = factors(
+        np.concatenate(list(truth.values())), np.repeat(sizes, list(map(len, truth.values())), 0)
+    )
+    figures = {name: _figures(comparison, values) for name, comparison in comparisons.items()}
     return Findings(figures, _tables(figures), partial(_draw, figures))
 
 
-def _measured(library: Library, truth: dict[Path, Floats]) -> dict[str, Any]:
-    found, sizes = {}, []
-    for picture, people in truth.items():
-        file = library.stored(picture)
-        found[picture] = Poses.join([person.pose for person in library.people(picture)] if file else [])
-        sizes += [(file.width, file.height) if file else (0, 0)] * len(people)
-    comparison = Comparison.of(truth, found)
-    analysis = {
-        name: accuracy_by(values, comparison)
-        for name, values in factors(comparison.truth, np.array(sizes)).items()
-    }
-    return {"people": len(sizes), **comparison.figures(), "curve": comparison.curve(), "analysis": analysis}
+def _stored_poses(library: Library, picture: Path) -> Poses:
+    """Nobody, in a picture that imported keypoints leave out."""
+    return Poses.join([person.pose for person in library.people(picture)] if library.stored(picture) else [])
+
+
+def _figures(comparison: Comparison, difficulties: dict[str, Floats]) -> dict[str, Any]:
+    analysis = {name: accuracy_by(values, comparison) for name, values in difficulties.items()}
+    people = len(comparison.truth)
+    return {"people": people, **comparison.figures(), "curve": comparison.curve(), "analysis": analysis}
 
 
 def _span(part: dict[str, Any]) -> str:

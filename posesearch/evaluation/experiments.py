@@ -69,7 +69,7 @@ class Setup:
 
 @dataclass(frozen=True)
 class Findings:
-    """`figures` is the JSON form, `tables` has rows for people under each title, and `draw` fills a figure."""
+    """`figures` is the JSON form, `tables` has the rows under each title, and `draw` fills a figure."""
 
     figures: dict[str, Any]
     tables: dict[str, list[dict[str, Any]]]

@@ -68,7 +68,7 @@ def lengths(sticks: Floats) -> Floats:
 
 
 def endpoint_errors(estimate: Floats, truth: Floats) -> Floats:
-    """(...) pixels from (..., 2, 2) sticks: the larger of the mean endpoint errors along and across the truth."""
+    """Pixels, for (..., 2, 2) sticks: the larger of the mean endpoint errors along and across the truth."""
     to_start, to_end = np.moveaxis(np.linalg.norm(estimate[..., :1, :] - truth, axis=-1), -1, 0)
     estimate = np.where((to_end < to_start)[..., None, None], estimate[..., ::-1, :], estimate)
     direction = np.angle((truth[..., 1, :] - truth[..., 0, :]) @ [1, 1j])
@@ -86,7 +86,7 @@ def head_and_shoulders(sticks: Floats) -> Floats:
 
 
 def same_person(truth: Floats, found: Floats) -> Flags:
-    """(N, M). Where the authors' window is undefined, without a head or lying down, squares about the necks."""
+    """(N, M) by the authors' window; for somebody headless or lying down, by squares about the necks."""
     across, down = np.abs(truth[:, 0, 1] - truth[:, 0, 0]).T
     usual = (across < down) & np.isfinite(truth[:, HEAD]).all((1, 2))
     ours, theirs = (squares(sticks[:, 0, 0], lengths(sticks[:, 0]) * 1.2) for sticks in (found, truth))
@@ -136,7 +136,7 @@ class Comparison:
         return self.errors < threshold * lengths(self.truth)
 
     def correct_by_mean(self, sizes: Floats | float = 1.0) -> Flags:
-        """(N, 10) PCPm: below half of the part's mean true length, in pixels or in each person's (N, 1) size."""
+        """(N, 10) PCPm: below half of the part's mean true length, in pixels or in people's (N, 1) sizes."""
         means = np.nansum(lengths(self.truth) / sizes, 0) / np.maximum(self.annotated.sum(0), 1)
         return self.errors / sizes < means / 2
 

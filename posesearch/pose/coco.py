@@ -147,7 +147,7 @@ LANDMARK_NAMED = {"nose": POINT["nose"]} | {
 
 
 def _completed(landmarks: Floats) -> Floats:
-    """With plausible places for unmarked points, which stay unseen: descriptors measure from neck and pelvis."""
+    """Unmarked points stay unseen but get plausible places, as descriptors measure from neck and pelvis."""
     table, known = landmarks.copy(), landmarks[..., 3] > 0
     places = table[..., :2]
 

@@ -1,0 +1,130 @@
+"""The experiment on retrieval: mean average precision in query and classifier mode (Tables 3 and 4)."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from posesearch.errors import Error
+from posesearch.evaluation.benchmark import Benchmark, Task, curve
+from posesearch.evaluation.experiments import Findings, Setup
+from posesearch.evaluation.labels import Label, read_labels
+from posesearch.evaluation.rankings import classifier, ranked_tracks
+from posesearch.evaluation.reports import SHOT_SCORES, draw_curves, tables
+from posesearch.evaluation.stills import stills_benchmark
+from posesearch.evaluation.videos import video_benchmark
+from posesearch.library import Library
+from posesearch.pose.descriptors import Probe, load_descriptor
+from posesearch.pose.poses import Flags, Floats
+
+TOP_K, INTERVAL = SHOT_SCORES["both"]
+SEEDS = 3  # where negatives are sampled
+
+log = logging.getLogger(__name__)
+
+
+class Trial(NamedTuple):
+    """One ranking, and for each mode that it serves the items that count. Without a probe it scores 0."""
+
+    pose: str
+    probe: Probe | None
+    top_k: int
+    modes: list[tuple[str, Flags]]
+
+
+def run(setup: Setup) -> Findings:
+    labels = read_labels(setup.data)
+    with setup.library(dict.fromkeys(label.path for label in labels)) as library:
+        benchmark = benchmark_of(library, labels)
+        precisions: dict[str, dict[str, dict[str, list[Floats]]]] = defaultdict(dict)
+        for name in setup.descriptors:
+            for mode, by_pose in _measured(library, benchmark, name, setup).items():
+                precisions[mode][name] = by_pose
+    if "query" not in precisions:
+        raise Error(
+            f"{setup.data[0]} leaves no query anything to find; label each pose in two groups or more"
+        )
+    for pose in benchmark.tasks:
+        if not any(pose in by_pose for by_pose in precisions["classifier"].values()):
+            log.warning("No classifier is tested for %s: it needs instances to train on and to test on", pose)
+    scores = {mode: {name: mean_ap(own) for name, own in each.items()} for mode, each in precisions.items()}
+    figures = {mode: scores.get(mode, {}) for mode in ("query", "classifier", "query_on_test")}
+    if benchmark.video:
+        figures["shot_scores"] = {mode: scores["query" if mode == "both" else mode] for mode in SHOT_SCORES}
+    facts = {
+        "instances": {pose: _instances(task) for pose, task in benchmark.tasks.items()},
+        "found": round(100 * benchmark.found, 1),
+    }
+    curves = {
+        mode: {
+            name: {pose: np.mean([curve(p) for p in runs], 0) for pose, runs in own.items()}
+            for name, own in precisions[mode].items()
+        }
+        for mode in ("query", "classifier")
+    }
+    return Findings(figures | facts, tables(figures | facts), partial(draw_curves, figures | facts, curves))
+
+
+def benchmark_of(library: Library, labels: list[Label]) -> Benchmark:
+    video = any(file.rate for label in labels if (file := library.stored(label.path)))
+    return (video_benchmark if video else stills_benchmark)(library, labels)
+
+
+def mean_ap(precisions: dict[str, list[Floats]]) -> dict[str, float]:
+    """In percent for each pose, and the mean over the poses."""
+    means = {pose: 100 * float(np.mean([p.mean() for p in runs])) for pose, runs in precisions.items()}
+    return {pose: round(ap, 1) for pose, ap in (means | {"mean": sum(means.values()) / len(means)}).items()}
+
+
+def _instances(task: Task) -> dict[str, Any]:
+    right, judged = int(task.right.sum()), int(task.judged.sum())
+    return {"right": right, "of": judged, "chance": round(100 * right / max(judged, 1), 1)}
+
+
+def _measured(
+    library: Library, benchmark: Benchmark, name: str, setup: Setup
+) -> dict[str, dict[str, list[Floats]]]:
+    """By mode and pose, the precisions of each ranking that has something to find."""
+    log.info("Measuring descriptor %s", name)
+    if load_descriptor(name).needs_pixels:
+        if absent := [
+            file for file in library.files() if file.id in benchmark.files and not file.path.exists()
+        ]:
+            log.warning("Left out %s, which needs the pictures: %s does not exist", name, absent[0].path)
+            return {}
+        library.vectors(name)
+    trials = list(_trials(library, benchmark, name, setup))
+    searches = [(trial.probe, trial.top_k) for trial in trials if trial.probe]
+    rankings = iter(ranked_tracks(library, benchmark.files, name, searches))
+    measured: dict[str, dict[str, list[Floats]]] = defaultdict(dict)
+    for pose, probe, _, modes in trials:
+        ranking = benchmark.ranking(next(rankings)) if probe else np.zeros(0, int)
+        for mode, searched in modes:
+            if len(precisions := benchmark.tasks[pose].precisions(ranking, searched)):
+                measured[mode].setdefault(pose, []).append(precisions)
+    return measured
+
+
+def _trials(library: Library, benchmark: Benchmark, name: str, setup: Setup) -> Iterator[Trial]:
+    mirror = bool(setup.mirror) if benchmark.video else setup.mirror
+    others = {mode: shot for mode, shot in SHOT_SCORES.items() if mode != "both" and benchmark.video}
+    for pose, task in benchmark.tasks.items():
+        for number, query in enumerate(task.queries):
+            probes: dict[int, Probe] = {}
+            for interval in {INTERVAL, *(frames for _, frames in others.values())} if query.person else ():
+                with suppress(Error):  # as when none of the parts can be seen: a query that fails scores 0
+                    probes[interval] = library.probe(query.person, name, setup.parts, mirror, interval)[1]
+            on_test = [
+                ("query_on_test", fold.test & query.searched) for fold in task.folds if number in fold.queries
+            ]
+            yield Trial(pose, probes.get(INTERVAL), TOP_K, [("query", query.searched), *on_test])
+            for mode, (top_k, interval) in others.items():
+                yield Trial(pose, probes.get(interval), top_k, [(mode, query.searched)])
+        for fold in task.folds:
+            for seed in range(SEEDS if benchmark.video else 1) if (task.right & fold.test).any() else ():
+                trained = classifier(library, fold, name, setup.parts, seed)
+                yield Trial(pose, trained and trained.probe(mirror), TOP_K, [("classifier", fold.test)])
