@@ -69,6 +69,13 @@ def test_a_thumbnail_shows_the_person_of_the_hit_under_their_stickman(hits):
         assert pixels(image, COLOURS[PART["left_lower_arm"]], 0) > 50
 
 
+def test_a_pair_is_drawn_together_and_its_table_can_be_written_again(demo_film, tmp_path):
+    pair = replace(hit_at(demo_film, 9.2), partner=hit_at(demo_film, 9.2, 1).person)
+    halves = np.array_split(thumbnail(pair), 2, axis=1)
+    assert all(pixels(half, COLOURS[PART["torso"]], 0) > 50 for half in halves)
+    assert "partner_box" in check_output(save_hits(tmp_path / "pairs.csv", [pair])).read_text()
+
+
 def test_thumbnails_read_together_equal_those_read_alone(demo_film):
     hits = [hit_at(demo_film, time) for time in (6.0, 0.8, 1.96, 2.0, 0.8, 9.96)]
     together = portraits([[hit.person] for hit in hits])
@@ -225,3 +232,13 @@ def test_a_films_name_may_hold_anything(suffix, hits, tmp_path):
     if suffix in (".html", ".eaf", ".edl", ".otio"):
         assert "\x01" not in path.read_text("utf-8")
     assert check_output(path).exists()
+
+
+def test_query_and_pose_write_their_output_again_but_never_over_the_query(cli, demo_library, tmp_path):
+    picture, sheet = write_picture(tmp_path / "me.png", "hips"), tmp_path / "hits.png"
+    for command in ("query", "query", "pose"):
+        assert cli(command, picture, "-o", sheet).code == 0
+        assert pixels(PIL.Image.open(sheet), COLOURS[PART["torso"]], 0) > 100
+        code, _, err = cli(command, picture, "-o", picture)
+        assert code == 1 and "choose another name" in err
+        assert pixels(PIL.Image.open(picture), COLOURS[PART["torso"]], 0) == 0

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from posesearch.cli import common
-from posesearch.cli.common import emit, open_library, remark
+from posesearch.cli.common import open_library, remark
 from posesearch.cli.indexing import progress_bar
 from posesearch.errors import Error
 from posesearch.refs import Ref, resolve_path
@@ -36,7 +36,7 @@ def demo(folder: Path, style: str) -> None:
 
     Your own library is not touched.
     """
-    from posesearch.cli.searching import _line
+    from posesearch.cli.searching import print_hits
     from posesearch.demo.script import HELD, write_demo_film, write_demo_query
     from posesearch.export import save_hits
     from posesearch.export.outputs import drafting
@@ -55,12 +55,13 @@ def demo(folder: Path, style: str) -> None:
             library.index([film], progress=show)
         person = library.person(Ref(resolve_path(picture), numbers=(1,)))
         hits = library.query(person, top=len(HELD["hips"]) + 1)
-    emit(style, [hit.record() for hit in hits], [_line(rank, hit) for rank, hit in enumerate(hits, 1)])
+    print_hits(hits, style)
     save_hits(sheet, hits, person)
     quote = shlex.quote if os.name == "posix" else '"{}"'.format
     own = f"--db {quote(str(db))}"
     remark(
-        f"\nThe film shows that pose {len(HELD['hips'])} times. Open {sheet} to see the hits.\n\nTry next:\n"
+        f"\nThe film shows that pose {len(HELD['hips'])} times; the last hit is only the next best.\n"
+        f"Open {sheet} to see them.\n\nTry next:\n"
         f"  posesearch query --pose arms-up {own}\n"
         f"  posesearch query {quote(f'{film}@0:08.5#2')} {own} -o {quote(str(folder / 'supercut.mp4'))}\n"
         f"  posesearch serve {own}\n"

@@ -15,7 +15,7 @@ SHOTS = (
     Shot([Actor("folded", x=0.45, y=0.4, size=0.4, look=3)]),
     Shot(
         [
-            Actor(moves({0.8: "t-pose", 1.2: "arms-up"}), x=0.24, y=0.36, size=0.21, look=4),
+            Actor(moves({0.8: "t-pose", 1.2: "arms-up"}), x=0.2, y=0.36, size=0.21, look=4),
             Actor("hips", x=0.54, y=0.4, size=0.2, look=2),
             Actor("hands-on-head", x=0.81, y=0.36, size=0.21, look=0),
         ],
@@ -65,4 +65,4 @@ def write_demo_film(path: Path, size: tuple[int, int] = (960, 540)) -> Film:
 
 def write_demo_query(path: Path) -> Path:
     """Somebody who is not in the film, with their hands on their hips."""
-    return write_picture(path, Actor("hips", y=0.27, size=0.25, look=5), size=(480, 600), set=2)
+    return write_picture(path, Actor("hips", y=0.27, size=0.25, look=5), size=(720, 540), set=2)

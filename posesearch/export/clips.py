@@ -14,6 +14,7 @@ from posesearch.refs import format_time
 log = logging.getLogger(__name__)
 
 PICTURE_SECONDS = 2.0
+NOTICEABLE = 20.0  # seconds of video that take long enough to encode for a user to wonder
 
 
 def stretches(hits: Hits) -> dict[int, Stretch]:
@@ -36,15 +37,22 @@ def stretches(hits: Hits) -> dict[int, Stretch]:
     }
 
 
+def _announced(found: dict[int, Stretch]) -> dict[int, Stretch]:
+    seconds = sum(stretch.end - stretch.start for stretch in found.values())
+    if seconds > NOTICEABLE:
+        log.info("Encoding %s of video", format_time(round(seconds)))
+    return found
+
+
 def write_supercut(path: Path, hits: Hits) -> None:
-    join(path, list(stretches(hits).values()), SEAL)
+    join(path, list(_announced(stretches(hits)).values()), SEAL)
 
 
 def save_clips(folder: Path, hits: Hits, indexed: Indexed) -> None:
     """Named by rank, film and start, as in `03_movie_1m23.5s.mp4`."""
     digits = max(2, len(str(len(hits))))
     clips = {}
-    for rank, stretch in stretches(hits).items():
+    for rank, stretch in _announced(stretches(hits)).items():
         time = re.sub(r"(\d+):(\d+:)", r"\1h\2", format_time(stretch.start)).replace(":", "m")
         name = f"{rank:0{digits}}_{file_stem(stretch.path)}{f'_{time}s' * bool(stretch.source.rate)}.mp4"
         check_replaceable(folder / name, indexed)

@@ -47,7 +47,7 @@ def _clip(stretch: Stretch, rate: Fraction) -> otio.schema.Clip:
 
 
 def write_otio(path: Path, hits: Hits) -> None:
-    """Each clip is at its own film's rate, with a marker on the best frame and its sound on a second track."""
+    """Each clip is at its own film's rate, with its best frame marked and its sound on a second track."""
     found = stretches(hits)
     usual = usual_rate(list(found.values()))
     picture, sound = otio.schema.Track("Hits"), otio.schema.Track("Sound", kind=otio.schema.TrackKind.Audio)

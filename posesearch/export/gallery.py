@@ -7,7 +7,7 @@ from html import escape
 from pathlib import Path
 
 from posesearch.export.outputs import SEAL
-from posesearch.export.results import Hits, people_of, printable, span
+from posesearch.export.results import Hits, printable, span
 from posesearch.export.thumbnails import SIZE, encoded, portraits
 from posesearch.pose.person import Hit
 
@@ -52,7 +52,7 @@ def _caption(rank: int, hit: Hit) -> str:
 
 
 def _grid(hits: Hits) -> str:
-    groups = [hits.query] * bool(hits.query) + [people_of(hit) for hit in hits[:MOST_PICTURES]]
+    groups = [hits.query] * bool(hits.query) + [hit.people for hit in hits[:MOST_PICTURES]]
     pictures = [
         f'<img width="{SIZE[0]}" height="{SIZE[1]}" alt="The pose as a stickman" '
         f'src="data:image/jpeg;base64,{base64.b64encode(encoded(image)).decode()}">'
@@ -84,7 +84,8 @@ def write_gallery(path: Path, hits: Hits) -> None:
 <meta charset="utf-8">
 <meta name="generator" content="{SEAL}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy"
+  content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
 <title>{_text(hits.title)} · posesearch</title>
 <style>{PAGE_STYLE}{GRID_STYLE}</style>
 </head>

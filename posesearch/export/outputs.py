@@ -25,7 +25,7 @@ Indexed = Callable[[Path], object]  # true for a file that the library holds
 
 _SEALED = re.compile(rb"posesearch export ([0-9a-f]{16})")
 _HEAD = 1 << 26  # bytes in which a seal lies: an MP4's index comes before it
-_OWN_COLUMNS = re.compile(",".join(HIT_COLUMNS) + r"(,(offline|partner\w*))*")
+_OWN_COLUMNS = re.compile(",".join(HIT_COLUMNS) + r"(,(offline|partner_box))*")
 
 
 def _is_png(content: mmap.mmap) -> bool:
@@ -79,7 +79,9 @@ def check_replaceable(path: Path, indexed: Indexed | None = None) -> None:
         return
     if indexed and indexed(path):
         raise Error(f"{path} is being searched and will not be overwritten; choose another name")
-    if not (path.is_file() and is_ours(path)):
+    with _reported(path):
+        replaceable = path.is_file() and is_ours(path)
+    if not replaceable:
         raise Error(
             f"{path} exists and is not as posesearch wrote it; choose another name, or delete it first"
         )

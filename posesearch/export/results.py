@@ -71,11 +71,6 @@ def _is_unsafe(letter: str) -> bool:
     return letter < " " or "\ud800" <= letter <= "\udfff" or letter in "\x7f\x85\u2028\u2029\ufffe\uffff"
 
 
-def people_of(hit: Hit) -> list[Person]:
-    partner = getattr(hit, "partner", None)
-    return [hit.person, partner] if partner else [hit.person]
-
-
 def span(hit: Hit) -> str:
     """From when to when, to a tenth of a second; nothing for a picture."""
     return " to ".join(format_time(round(time, 1)) for time in (hit.start, hit.end)) if hit.end else ""

@@ -13,7 +13,7 @@ from PIL import ImageDraw, ImageFont, PngImagePlugin
 
 from posesearch import media
 from posesearch.export.outputs import PNG_KEY, SEAL
-from posesearch.export.results import Hits, people_of, printable
+from posesearch.export.results import Hits, printable
 from posesearch.export.thumbnails import GROUND, SIZE, portraits
 from posesearch.pose.drawing import draw_numbers, draw_stickmen
 from posesearch.pose.person import Hit, Person
@@ -57,7 +57,7 @@ def contact_sheet(hits: Hits) -> PIL.Image.Image:
     if len(shown) < len(hits):
         count = f"the first {len(shown)} of {count}"
         log.warning("The sheet shows %s; .html and .csv list them all", count)
-    groups = [hits.query] * bool(hits.query) + [people_of(hit) for hit in shown]
+    groups = [hits.query] * bool(hits.query) + [hit.people for hit in shown]
     captions = [("Query", hits.title, "", "")] * bool(hits.query)
     captions += [_caption(rank, hit) for rank, hit in enumerate(shown, 1)]
     fewest = int(np.clip(np.sqrt(1.3 * len(groups)), 3, 9))

@@ -14,7 +14,6 @@ import PIL.Image
 
 from posesearch import media
 from posesearch.errors import Error
-from posesearch.export.results import people_of
 from posesearch.media import TIME_TOLERANCE, Frame, Image
 from posesearch.pose.drawing import draw_stickmen
 from posesearch.pose.person import Hit, Person
@@ -110,7 +109,7 @@ def _frames(path: Path | None, times: list[float]) -> Iterator[Frame | None]:
 
 def thumbnail(subject: Hit | Person, size: tuple[int, int] = SIZE) -> Image:
     """A hit's best frame, or a person's, cropped about them. An offline file gives the stickman alone."""
-    people = people_of(subject) if isinstance(subject, Hit) else [subject]
+    people = subject.people if isinstance(subject, Hit) else [subject]
     (frame,) = _frames(people[0].path, [people[0].time or 0.0])
     return portrait(people, frame, size)
 
