@@ -76,8 +76,6 @@ class Video:
                         errors = 0
                         yield packet
                 return
-            except av.error.OSError:
-                raise  # the drive failed, not the file
             except av.FFmpegError:
                 errors, self.lost = errors + 1, self.lost + 1
 

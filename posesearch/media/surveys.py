@@ -134,6 +134,8 @@ class Scan:
             holes_before = np.searchsorted(holes, self.times[:-1] - reordering)
             is_near = np.searchsorted(holes, self.times[1:] + reordering) > holes_before
             lost = float(np.sum(steps[is_near & (steps > 1.6 * usual)] - usual))
+        if self._video.lost and not lost:
+            return f"it is damaged: parts of it cannot be read, and the rest ends at {format_time(self.end)}"
         return (
             f"it is damaged: {format_time(lost)} of its {format_time(self.end)} is missing" if lost else None
         )
