@@ -1,4 +1,4 @@
-"""One immutable shard of key-pose vectors: 8 bits a dimension, and where it is large, a coarse code to scan."""
+"""One immutable shard of key-pose vectors, and its files."""
 
 import secrets
 import zipfile
@@ -11,14 +11,13 @@ from typing import Any
 
 import numpy as np
 
+from posesearch.db.codes import list_moments, nearest, principal_axes, products, projected, trained_indexes
 from posesearch.db.tracks import StoredTracks
 from posesearch.pose.descriptors import Descriptor, Probe
 from posesearch.pose.poses import Floats, Ints
 from posesearch.pose.tracks import ranges
 
-WIDEST = 192  # dimensions; longer descriptors are projected onto this many principal axes
-SCANNED_FROM = 30_000  # key poses; below this, reading every 8-bit vector takes under a millisecond
-SAMPLE_VALUES = 16_000_000  # numbers on which axes and quantisers are trained
+SAMPLE_VALUES, SAMPLE_KEYS = 16_000_000, 16_000  # the most on which axes and quantisers are trained
 BLOCK_VALUES = 4_000_000  # numbers that are described at a time
 
 
@@ -26,12 +25,12 @@ BLOCK_VALUES = 4_000_000  # numbers that are described at a time
 class Shard:
     folder: Path
     name: str
+    indexes: list[Any]  # the fine one, then the coarse one if there is one
     pieces: Ints  # ids, in the order of their vectors
     keys: Ints  # vectors of each piece
     mean: Floats
     axes: Floats  # (d, D), or empty where vectors are not projected
-    fine: Any
-    coarse: Any
+    moments: Floats  # of the coarse index's lists
 
     @cached_property
     def size(self) -> int:
@@ -54,78 +53,67 @@ class Shard:
     @classmethod
     def open(cls, folder: Path, name: str) -> "Shard | None":
         """None where any of its files is missing or has been touched since it was written."""
-        import faiss
-
         try:
             with np.load(folder / f"{name}.npz") as saved:
                 arrays = dict(saved)
             paths = [folder / f"{name}.{kind}.faiss" for kind in ("fine", "coarse")[: len(arrays["stamps"])]]
             if _stamps(paths) != arrays.pop("stamps").tolist():
                 return None
-            fine, *coarse = (
-                faiss.read_index(str(path), faiss.IO_FLAG_MMAP_IFC * (n == 0)) for n, path in enumerate(paths)
-            )
+            indexes = [_read(path) for path in paths]
         except (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile):
             return None
-        return cls(folder, name, fine=fine, coarse=coarse[0] if coarse else None, **arrays)
+        return cls(folder, name, indexes, **arrays)
 
     @classmethod
     def build(cls, folder: Path, tracks: StoredTracks, descriptor: Descriptor, sizes: Ints) -> "Shard":
         """From (N, 2) ids and key counts of pieces. It stays in memory if it cannot be written."""
-        import faiss
-
         dimensions = descriptor.describe_keys(tracks.load(sizes[:1, 0], descriptor.needs_pixels)).shape[1]
         shuffled = np.random.default_rng(0).permutation(sizes)
-        shuffled = shuffled[
-            : np.searchsorted(np.cumsum(shuffled[:, 1]), min(SAMPLE_VALUES // dimensions, 20_000)) + 1
-        ]
-        sample = np.concatenate(
-            [vectors for _, vectors in _described(tracks, descriptor, shuffled, dimensions)]
-        )
+        enough = np.searchsorted(np.cumsum(shuffled[:, 1]), min(SAMPLE_VALUES // dimensions, SAMPLE_KEYS)) + 1
+        sample = np.concatenate([block for _, block in _described(tracks, descriptor, shuffled[:enough], dimensions)])
         mean = sample.mean(0)
-        axes = (
-            _principal_axes(sample - mean) if dimensions > WIDEST else np.zeros((0, dimensions), np.float32)
-        )
-        sample = _projected(sample - mean, axes)
-        width = sample.shape[1]
-        fine = faiss.IndexScalarQuantizer(width, faiss.ScalarQuantizer.QT_8bit, faiss.METRIC_INNER_PRODUCT)
-        fine.sq.rangestat_arg = 0.1  # room for values beyond the sample's
-        indexes = [fine]
-        if sizes[:, 1].sum() >= SCANNED_FROM:
-            indexes.append(faiss.IndexPQFastScan(width, width // 2, 4, faiss.METRIC_INNER_PRODUCT))
-        for index in indexes:
-            index.train(sample)
+        axes = principal_axes(sample - mean)
+        sample = projected(sample - mean, axes)
+        indexes = trained_indexes(sample, sizes[:, 1].sum())
         added = []
         for pieces, vectors in _described(tracks, descriptor, sizes, dimensions):
             added.append(pieces)
             for index in indexes:
-                index.add(_projected(vectors - mean, axes))
+                index.add(projected(vectors - mean, axes))
         pieces = np.concatenate(added)
         arrays = {"pieces": pieces["id"], "keys": pieces["keys"], "mean": mean, "axes": axes}
+        arrays["moments"] = list_moments(indexes, sample)
         name = secrets.token_hex(8)
         try:
             _write(folder, name, indexes, arrays)
         except (OSError, RuntimeError):
             cls.delete(folder, name)
-        return cls.open(folder, name) or cls(folder, name, fine=fine, coarse=[*indexes, None][1], **arrays)
+        return cls.open(folder, name) or cls(folder, name, indexes, **arrays)
 
-    def search(self, probe: Probe, count: int, share: float) -> tuple[Ints, Ints, Floats]:
-        """This shard's part of a search for `count` key poses; it holds `share` of all that there are."""
-        weights = _projected(probe.weights, self.axes)
-        leading = np.unique(probe.mirrored, return_index=True)[1]
-        wanted = count if self.coarse is None else int(count * min(1, 3 * share) * 4)
-        _, rows = (self.coarse or self.fine).search(weights[leading], min(max(wanted, 100), self.size))
-        rows = np.unique(rows[rows >= 0])
-        values = (
-            weights @ self.fine.reconstruct_batch(rows).T
-            + (probe.weights @ self.mean + probe.offsets)[:, None]
-        )
+    def unmap(self) -> None:
+        """Hand back the pages of the fine index that searches have touched."""
+        with suppress(RuntimeError):  # it was never written, or another process has replaced it
+            self.indexes[0] = _read(self.folder / f"{self.name}.fine.faiss")
+
+    def _nearest(self, weights: Floats, count: int) -> Ints:
+        """(Q, count) rows, padded with -1."""
+        return nearest(self.indexes, self.moments, projected(weights, self.axes), min(count, self.size))
+
+    def _valued(self, rows: Ints, weights: Floats) -> tuple[Ints, Ints, Floats]:
+        """These rows' pieces, their rows in those, and their (Q, N) products with the weights."""
+        values = products(self.indexes[0], rows, projected(weights, self.axes)) + (weights @ self.mean)[:, None]
         owner = np.searchsorted(self.first_rows, rows, "right") - 1
-        return self.pieces[owner], rows - self.first_rows[owner], probe.raw(values.max(0))
+        return self.pieces[owner], rows - self.first_rows[owner], values
+
+    def search(self, probe: Probe, count: int) -> tuple[Ints, Ints, Floats]:
+        """About this shard's best `count` key poses for the probe's middle pose, and as many for its mirror."""
+        rows = self._nearest(probe.weights[np.unique(probe.mirrored, return_index=True)[1]], count)
+        pieces, rows, values = self._valued(rows[rows >= 0], probe.weights)
+        return pieces, rows, probe.raw((values + probe.offsets[:, None]).max(0))
 
     def around(self, anchors: Floats, count: int, reach: Ints, weights: Floats) -> tuple[Ints, Ints, Floats]:
         """This shard's part of `Vectors.around`."""
-        _, rows = (self.coarse or self.fine).search(_projected(anchors, self.axes), min(count, self.size))
+        rows = self._nearest(anchors, count)
         before, after = reach.repeat(rows.shape[1], 0)[rows.ravel() >= 0].T
         rows = rows[rows >= 0]
         owner = np.searchsorted(self.first_rows, rows, "right") - 1
@@ -133,11 +121,7 @@ class Shard:
         stops = np.minimum(rows + after + 1, (self.first_rows + self.keys)[owner])
         chosen = np.zeros(self.size, bool)
         chosen[ranges(firsts, stops - firsts)] = True
-        rows = np.flatnonzero(chosen)
-        values = _projected(weights, self.axes) @ self.fine.reconstruct_batch(rows).T
-        values += (weights @ self.mean)[:, None]
-        owner = np.searchsorted(self.first_rows, rows, "right") - 1
-        return self.pieces[owner], rows - self.first_rows[owner], values
+        return self._valued(np.flatnonzero(chosen), weights)
 
 
 def _described(
@@ -149,18 +133,10 @@ def _described(
             yield loaded.pieces, descriptor.describe_keys(loaded)
 
 
-def _principal_axes(centred: Floats) -> Floats:
-    """(d, D) by two rounds of subspace iteration, which is as good here as a full decomposition."""
-    basis = np.random.default_rng(0).standard_normal((centred.shape[1], WIDEST), np.float32)
-    for _ in range(2):
-        basis = np.linalg.qr(centred.T @ (centred @ basis))[0]
-    return np.ascontiguousarray(basis.T)
+def _read(path: Path) -> Any:
+    import faiss
 
-
-def _projected(vectors: Floats, axes: Floats) -> Floats:
-    """Along the axes, if there are any, and padded to an even width for the coarse code."""
-    vectors = vectors @ axes.T if len(axes) else vectors
-    return np.pad(vectors, [(0, 0), (0, vectors.shape[1] % 2)]).astype(np.float32, copy=False)
+    return faiss.read_index(str(path), faiss.IO_FLAG_MMAP_IFC if path.name.endswith("fine.faiss") else 0)
 
 
 def _stamps(paths: list[Path]) -> list[list[int]]:

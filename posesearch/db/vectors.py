@@ -12,6 +12,8 @@ from posesearch.pose.poses import Floats, Ints
 
 FULL_SHARD = 1_000_000  # key poses
 MOST_SMALL_SHARDS = 8
+UNEVEN = 2  # times its share of the candidates is drawn from each shard
+MOST_TOUCHED = 12_000  # the system maps 64 kB for each, which would add up to gigabytes of resident memory
 MOST_DEAD = 0.25  # of a shard's key poses may belong to removed files before it is built again
 
 
@@ -28,6 +30,7 @@ class Vectors:
         self._folder = cache_folder(store) / f"{name}-{self._descriptor.version}"
         self._shards: dict[str, Shard] = {}
         self._revision: object = None
+        self._touched = 0  # about how many 8-bit vectors have been read
         self.size = 0  # key poses
 
     def refresh(self) -> None:
@@ -78,7 +81,12 @@ class Vectors:
         """
         self.refresh()
         shards = list(self._shards.values())
-        found = [shard.search(probe, count, share=shard.size / max(self.size, 1)) for shard in shards]
+        self._touched += 2 * UNEVEN * count
+        if self._touched > MOST_TOUCHED and self.size > 3 * FULL_SHARD:
+            self._touched = 0
+            for shard in shards:
+                shard.unmap()
+        found = [shard.search(probe, int(count * min(1, UNEVEN * shard.size / self.size)) + 50) for shard in shards]
         if not found:
             return np.zeros(0, int), np.zeros(0, int), np.zeros(0)
         pieces, rows, scores = map(np.concatenate, zip(*found, strict=True))
