@@ -1,6 +1,7 @@
 """The public facade: a library of indexed files, and everything that can be asked of it."""
 
-from collections.abc import Iterable
+import logging
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,25 +9,32 @@ import numpy as np
 
 from posesearch.collection import AnyRef, Collection, Paths, as_ref
 from posesearch.db.classifiers import StoredClassifiers
+from posesearch.db.vectors import Vectors
 from posesearch.errors import Error
 from posesearch.export import Hits
 from posesearch.media import TIME_TOLERANCE
-from posesearch.moments import Passage
+from posesearch.moments import Passage, numbered
+from posesearch.movements import Movement, movement_in
 from posesearch.pose.descriptors import DEFAULT, DESCRIPTORS, Probe, load_descriptor
 from posesearch.pose.parts import compared_parts
-from posesearch.pose.person import Person
+from posesearch.pose.person import Person, most_prominent
 from posesearch.pose.poses import Poses
 from posesearch.query.classifiers import Classifier, Examples, Lesson
+from posesearch.query.motion import KeyKinetics, MotionSearch
 from posesearch.query.people import hits_of
 from posesearch.query.probes import pose_probe
 from posesearch.query.scores import PAPER_RATE
 from posesearch.query.search import Search, Wanted
+from posesearch.query.templates import Template
 from posesearch.query.timelines import LIKE, Timeline, timelines
+from posesearch.query.together import PairSearch
 
 Query = Person | Classifier | AnyRef
 Example = Person | Passage | AnyRef
 
 FRAMES_AN_EXAMPLE = 12  # of a range, evenly spaced
+
+log = logging.getLogger(__name__)
 
 
 class Library(Collection):
@@ -63,6 +71,128 @@ class Library(Collection):
             return Hits(hits, None, {"descriptor": query.descriptor} | settings, query.name)
         return Hits(hits, query, {"descriptor": descriptor or DEFAULT, "interval": interval} | settings)
 
+    def query_together(
+        self,
+        query: Sequence[Person] | AnyRef,
+        top: int | None = 20,
+        per: str = "moment",
+        descriptor: str | None = None,
+        parts: str | None = None,
+        mirror: bool | None = None,
+        top_k: int = 10,
+        interval: int = 5,
+        min_score: float | None = None,
+        films: Paths | None = None,
+        per_film: int | None = None,
+        other_shots: bool = False,
+    ) -> Hits:
+        """The moments in which two people are posed and placed as two of one frame are, best first."""
+        self._refuse_if_empty()
+        pair, name = self.pair(query), DESCRIPTORS.spelling(descriptor or DEFAULT)
+        own_shot = self.shot_of(pair[0]) if other_shots else None
+        wanted = Wanted(top, per, top_k, min_score, self.file_ids(films), per_film, own_shot)
+        poses = [_described(self._interval(person, interval), name) for person in pair]
+        search = PairSearch(
+            self.store, self.vectors(name), wanted, load_descriptor(name), poses, parts, mirror
+        )
+        settings = {"per": per, "parts": parts, "mirror": mirror, "top_k": top_k, "min_score": min_score}
+        return Hits(
+            hits_of(self.store, search.run()), pair, {"together": True, "descriptor": name} | settings
+        )
+
+    def pair(self, query: Sequence[Person] | AnyRef) -> list[Person]:
+        """The two people whom a REF names, or without numbers its two most prominent."""
+        if isinstance(query, Person | list | tuple):
+            if isinstance(query, Person) or len(query) != 2 or query[0] is query[1]:
+                raise Error("a search for a pair takes two people of one frame, as in people[:2]")
+            return list(query)
+        ref = as_ref(query)  # type: ignore[arg-type]
+        people = self.people_in(ref)
+        named = numbered(ref, people)
+        if len(named) == 1:
+            raise Error(f"{ref} names one person; name two, as in #1+2")
+        if len(people) == 1:
+            raise Error(f"only one person was found in {ref}; choose a frame with two, or search for one")
+        if not named:
+            first = most_prominent(people)
+            second = most_prominent([person for person in people if person is not first])
+            named = sorted([first, second], key=lambda person: person.number)
+            log.info(
+                "Took #%d+%d of %d, the most prominent people in %s",
+                *(p.number for p in named),
+                len(people),
+                ref.path.name,
+            )
+        return named
+
+    def query_motion(
+        self,
+        path: Movement | AnyRef,
+        start: float | None = None,
+        end: float | None = None,
+        top: int | None = 20,
+        numbers: Sequence[int] = (),
+        together: bool | None = None,
+        per: str = "moment",
+        parts: str | None = None,
+        mirror: bool | None = None,
+        min_score: float | None = None,
+        films: Paths | None = None,
+        per_film: int | None = None,
+        other_shots: bool = False,
+    ) -> Hits:
+        """The stretches that go through the same movement, at half to double its speed, best first.
+
+        The first arguments are those of `movement`. `top=None` aligns the query with every track.
+        """
+        self._refuse_if_empty()
+        movement = path if isinstance(path, Movement) else self.movement(path, start, end, numbers, together)
+        own_shot = self.shot_of(movement.people[0]) if other_shots else None
+        wanted = Wanted(
+            top,
+            per,
+            min_score=min_score,
+            files=self.file_ids(films),
+            per_file=per_film,
+            without_shot=own_shot,
+        )
+        if "motion" not in self._vectors:
+            self._vectors["motion"] = Vectors(self.store, "motion", KeyKinetics())
+        template = Template(movement.samples, movement.rows, parts, mirror)
+        matches = MotionSearch(self.store, self._vectors["motion"], wanted, template).run()
+        settings = {
+            "motion": movement.ref,
+            "per": per,
+            "parts": parts,
+            "mirror": mirror,
+            "min_score": min_score,
+        }
+        return Hits(hits_of(self.store, matches, moving=True), movement.people, settings)
+
+    def movement(
+        self,
+        path: AnyRef,
+        start: float | None = None,
+        end: float | None = None,
+        numbers: Sequence[int] = (),
+        together: bool | None = None,
+    ) -> Movement:
+        """What a range of a video shows, indexed or not; with no times, the whole clip. A REF may hold all.
+
+        `numbers` name one person or two at the middle of the range. Without them it is the one who moves
+        most, with a partner if the two interact; `together` insists on a partner, or on none.
+        """
+        ref = as_ref(path)
+        if ref.start is not None and ref.end is None and end is None:
+            raise Error(f"{ref} is one moment, and a movement needs a range, as in {ref.path.name}@12-14.5")
+        if len(numbers) > 2 or len(set(numbers)) < len(numbers) or min(numbers, default=1) < 1:
+            raise Error(f"{numbers} are not one or two people's numbers; give (1,) or (1, 2), for example")
+        start, end = ref.start if start is None else start, ref.end if end is None else end
+        start = 0.0 if start is None and end is not None else start
+        return movement_in(
+            self, replace(ref, start=start, end=end, numbers=tuple(numbers) or ref.numbers), together
+        )
+
     def timelines(
         self,
         query: Query,
@@ -74,7 +204,7 @@ class Library(Collection):
         interval: int = 5,
         films: Paths | None = None,
     ) -> list[Timeline]:
-        """For every file, the moments that score at least `min_score`: by default 0.8, or 0.5 for a classifier."""
+        """Each file's moments that score at least `min_score`: by default 0.8, or 0.5 for a classifier."""
         query, ids = self._subject(query), self.file_ids(films)
         search = self._search(
             Wanted(None, top_k=top_k, files=ids), query, descriptor, parts, mirror, interval
@@ -90,9 +220,12 @@ class Library(Collection):
         name, probe = self.probe(*asked)
         return Search(self._tracks, self.vectors(name), load_descriptor(name), probe, wanted)
 
-    def _subject(self, query: Query) -> Person | Classifier:
+    def _refuse_if_empty(self) -> None:
         if self.empty:
             raise Error(f"the library {self.path} is empty; add videos or pictures with `posesearch index`")
+
+    def _subject(self, query: Query) -> Person | Classifier:
+        self._refuse_if_empty()
         if isinstance(query, list):
             raise Error("a query is one person, not a list; choose one, as in people[0]")
         return query if isinstance(query, Person | Classifier) else self.person(query)
@@ -114,7 +247,8 @@ class Library(Collection):
         if isinstance(query, Classifier):
             if name not in (None, query.descriptor) or parts not in (None, query.lesson.parts):
                 raise Error(
-                    f"{query.name!r} keeps the descriptor and parts that it was trained with; train it again to change them"
+                    f"{query.name!r} keeps the descriptor and parts that it was trained with; "
+                    "train it again to change them"
                 )
             return query.descriptor, query.probe(mirror)
         name = name or DEFAULT

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from posesearch.cli import common
 from posesearch.cli.common import emit, open_library, remark
@@ -27,6 +29,8 @@ def _top(context: click.Context, option: click.Parameter, value: str) -> int | N
     "--pose", "named", metavar="NAME|FILE", help="A named pose, such as hips, or a .json file from `pose`."
 )
 @click.option("--classifier", metavar="NAME", help="A classifier made by `train`.")
+@click.option("--motion", is_flag=True, help="Find the movement in REF's range, at half to double its speed.")
+@click.option("--together", is_flag=True, help="Find two people at once; end REF in #1+2 to choose them.")
 @click.option(
     "--top",
     default="20",
@@ -71,6 +75,8 @@ def query(
     ref: Ref | None,
     classifier: str | None,
     named: str | None,
+    motion: bool,
+    together: bool,
     top: int | None,
     order: str,
     count: bool,
@@ -82,6 +88,7 @@ def query(
     """List the moments in which somebody stands as in REF.
 
     REF is a picture, or a moment of any video: frame.png, frame.png#2, movie.mp4@1:23.5.
+    With --motion it is a range, dance.mp4@12-14.5#1, or a whole clip.
     Frames are counted at 25 a second, whatever a file's rate.
     """
     from posesearch.export import check_output, save_hits
@@ -90,6 +97,11 @@ def query(
         raise click.UsageError("Give one of a REF, --pose NAME and --classifier NAME.")
     if count and output:
         raise click.UsageError("--count prints a table and takes no -o; use --format csv to keep it.")
+    together = together or (ref is not None and len(ref.numbers) == 2)
+    if motion or together:
+        still = ("descriptor", "top_k", "interval") if motion else ()
+        _refuse("--motion" if motion else "--together", "named", "classifier", "count", *still)
+        options = {name: value for name, value in options.items() if name not in still}
     options["films"] = options["films"] or None
     with open_library(db) as library:
         if output:
@@ -101,7 +113,10 @@ def query(
             emit(style, [timeline.record() for timeline in library.timelines(subject, **options)])
             return
         floor = options["min_score"]
-        hits = library.query(subject, top=top and top + (floor is not None), **options)
+        search: Any = library.query_together if together else library.query
+        if motion:
+            search = partial(library.query_motion, together=together or None)
+        hits = search(subject, top=top and top + (floor is not None), **options)
         if top is not None and len(hits) > top:
             remark(f"More than these {top} hits score {floor:g} or above; --top all lists every one")
             del hits[top:]
@@ -110,6 +125,14 @@ def query(
         print_hits(hits, style)
         if output:
             remark(f"Wrote {save_hits(output, hits, name=named, indexed=library.stored)}")
+
+
+def _refuse(mode: str, *names: str) -> None:
+    """Options that were given, and that a kind of search would otherwise ignore."""
+    context = click.get_current_context()
+    for option in context.command.params:
+        if option.name in names and context.get_parameter_source(option.name) != ParameterSource.DEFAULT:
+            raise click.UsageError(f"{option.opts[0]} does not go with {mode}; leave one of them out.")
 
 
 def _named(name: str) -> Person:

@@ -1,0 +1,152 @@
+"""Tracks on one steady clock, with the gaps in which somebody was hidden for a moment closed."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from posesearch.pose.poses import Flags, Floats, Ints, Poses
+from posesearch.pose.tracks import Tracks, ranges
+
+RATE = 12.5  # samples a second: five for each swing of a quickly waving hand
+LONGEST_GAP = 2.0  # seconds for which somebody may be lost, as in an embrace
+FARTHEST_RETURN = 1.5  # torso lengths between where they were lost and where they are found again
+HIDDEN_FROM = 0.3  # seconds; across a shorter gap limbs count as seen
+
+
+@dataclass(frozen=True)
+class Samples:
+    """People at the ticks of their file's clock. A run is one person's successive ticks, row by row."""
+
+    poses: Poses
+    ticks: Ints
+    firsts: Flags  # where a run starts
+    pieces: np.ndarray  # with the `PIECE_FIELDS`
+    piece_of: Ints  # the row of the piece that shows at each tick, or that last did
+    present: Flags  # false in a gap
+
+    def __len__(self) -> int:
+        return len(self.ticks)
+
+    def __getitem__(self, rows: Ints) -> Self:
+        firsts = self.firsts[rows] | (np.diff(rows, prepend=-2) != 1)
+        return type(self)(
+            self.poses[rows], self.ticks[rows], firsts, self.pieces, self.piece_of[rows], self.present[rows]
+        )
+
+    def field(self, name: str) -> np.ndarray:
+        return self.pieces[name][self.piece_of]
+
+    @cached_property
+    def run_of(self) -> Ints:
+        return np.cumsum(self.firsts) - 1
+
+    @cached_property
+    def bounds(self) -> tuple[Ints, Ints]:
+        """The first and the last row of each sample's run."""
+        starts = np.flatnonzero(self.firsts)
+        return starts[self.run_of], np.append(starts[1:], len(self))[self.run_of] - 1
+
+    def shifted(self, steps: int) -> Ints:
+        """The row so many ticks later, or the nearest that the run has."""
+        return np.clip(np.arange(len(self)) + steps, *self.bounds)
+
+    def smoothed(self, values: Floats, reach: int) -> Floats:
+        """Means of (..., N) values over the ticks within `reach`, as far as the run goes."""
+        sums = np.zeros((*values.shape[:-1], len(self) + 1))
+        np.cumsum(values, -1, float, sums[..., 1:])
+        first, stop = self.shifted(-reach), self.shifted(reach) + 1
+        return np.divide(sums.take(stop, -1) - sums.take(first, -1), stop - first, dtype=np.float32)
+
+    def within_piece(self, rows: Ints, times: Floats) -> Floats:
+        """The nearest times at which these samples' pieces show, also once rounded to the millisecond."""
+        pieces = self.pieces[self.piece_of[rows]]
+        return np.clip(times, pieces["start"], pieces["end"] - 0.003)
+
+    def showing(self, poses: Poses) -> Self:
+        return replace(self, poses=poses)
+
+
+def times_of_keys(tracks: Tracks) -> Floats:
+    return np.interp(np.arange(len(tracks.keys)), tracks.places, tracks.times)
+
+
+def sample(tracks: Tracks, windows: np.ndarray | None = None) -> Samples:
+    """Of videos' tracks as they were loaded; with (W, 3) file ids, starts and ends, only within those."""
+    pieces = tracks.pieces
+    if not len(pieces):
+        rows, flags = np.zeros(0, int), np.zeros(0, bool)
+        return Samples(Poses.empty(), rows, flags, pieces, rows, flags)
+    first_keys = np.cumsum(pieces["keys"]) - pieces["keys"]
+    key_times = times_of_keys(tracks)
+    chain = chains(pieces, tracks.keys[first_keys], tracks.keys[first_keys + pieces["keys"] - 1])
+    order = np.lexsort((pieces["start"], chain))
+    pieces, chain, keys = pieces[order], chain[order], ranges(first_keys[order], pieces["keys"][order])
+
+    # All chains are laid end to end on one clock, so that one interpolation serves them all.
+    span = np.ceil(pieces["end"].max()) + 2
+    heads = np.flatnonzero(np.diff(chain, prepend=-1))
+    starts, ends = (
+        pieces["start"][heads],
+        np.maximum.reduceat(key_times[keys], np.append(0, np.cumsum(pieces["keys"]))[heads]),
+    )
+    first = np.ceil(starts * RATE - 1e-6).astype(int)
+    counts = np.maximum(np.floor(ends * RATE + 1e-6).astype(int) + 1 - first, 1) * (pieces["rate"][heads] > 0)
+    ticks, owner = ranges(first, counts), np.arange(len(heads)).repeat(counts)
+    if windows is not None:
+        inside = _inside(pieces["file"][heads][owner], ticks / RATE, windows)
+        ticks, owner = ticks[inside], owner[inside]
+    clock = chain[heads][owner] * span + np.clip(ticks / RATE, starts[owner], ends[owner])
+    places = np.interp(clock, chain.repeat(pieces["keys"]) * span + key_times[keys], np.arange(len(keys)))
+    points = tracks.keys.points
+    before, share = places.astype(int), (places % 1).astype(np.float32)[:, None, None]
+    table = points[keys[before]]
+    table += share * (points[keys[np.minimum(before + 1, len(keys) - 1)]] - table)
+
+    piece_of = np.searchsorted(chain * span + pieces["start"], clock + 1e-5, "right") - 1
+    present = clock < (chain * span + pieces["end"])[piece_of] - 1e-5
+    gaps = np.roll(pieces["start"], -1) - pieces["end"]
+    table[~present & (gaps[piece_of] > HIDDEN_FROM), :, 3] = 0
+    firsts = (np.diff(owner, prepend=-1) != 0) | (np.diff(ticks, prepend=0) != 1)
+    return Samples(Poses(table), ticks, firsts, pieces, piece_of, present)
+
+
+def chains(pieces: np.ndarray, firsts: Poses, lasts: Poses) -> Ints:
+    """A number for each piece, shared by those that show one person with no long gap between them.
+
+    A track's next piece goes on from the one before. Where a track ends, the nearest that starts soon
+    after goes on from it. `firsts` and `lasts` are each piece's first and last pose.
+    """
+    count = len(pieces)
+    goes_on = (pieces["track"][1:] == pieces["track"][:-1]) & (
+        pieces["start"][1:] - pieces["end"][:-1] <= LONGEST_GAP
+    )
+    previous = np.arange(count) - np.append(False, goes_on)
+    ended = np.flatnonzero(pieces["end"] == pieces["track_end"])
+    begun = np.flatnonzero(pieces["start"] == pieces["track_start"])
+    # Complex numbers sort by their real part, then their imaginary one: here by shot, then by time.
+    starts, ends = (
+        pieces["shot"][rows] + 1j * pieces[at][rows] for rows, at in ((begun, "start"), (ended, "end"))
+    )
+    order = np.argsort(starts)
+    low, high = (np.searchsorted(starts[order], ends + 1j * wait) for wait in (-1e-4, LONGEST_GAP))
+    lost, found = ended.repeat(high - low), begun[order[ranges(low, high - low)]]
+    sizes = lasts.torso_length[lost], firsts.torso_length[found]
+    apart = np.linalg.norm(lasts.at("neck")[lost] - firsts.at("neck")[found], axis=1) / np.minimum(*sizes)
+    apart += 2 * np.abs(np.log(sizes[0] / sizes[1]))
+    taken = set()
+    for link in np.argsort(apart)[: np.count_nonzero(apart < FARTHEST_RETURN)]:
+        if lost[link] not in taken and previous[found[link]] == found[link] != lost[link]:
+            taken.add(lost[link])
+            previous[found[link]] = lost[link]
+    for _ in range(count.bit_length()):
+        previous = previous[previous]
+    return previous
+
+
+def _inside(files: Ints, times: Floats, windows: np.ndarray) -> Flags:
+    """Whether more windows of the file have opened than have closed by each time."""
+    at = files + 1j * (times + 1e-6)
+    opened, closed = (np.sort(windows[:, 0] + 1j * windows[:, column]) for column in (1, 2))
+    return np.searchsorted(opened, at, "right") > np.searchsorted(closed, at)
