@@ -20,7 +20,12 @@ from posesearch.cli.common import remark
     show_default=True,
     help="The folder in which to write ESTIMATOR.npz.",
 )
-def fit(estimator: str, data: tuple[Path, ...], folder: Path) -> None:
+@click.option(
+    "--hold-out",
+    is_flag=True,
+    help="Leave the second half of the people with legs for `eval --experiment full-body`.",
+)
+def fit(estimator: str, data: tuple[Path, ...], folder: Path, hold_out: bool) -> None:
     """Retrain a classical estimator from annotated pictures.
 
     DATA are Buffy Stickmen *_sticks.txt files or COCO keypoint .json files. To use the result, set
@@ -28,8 +33,9 @@ def fit(estimator: str, data: tuple[Path, ...], folder: Path) -> None:
     """
     from posesearch.estimators.parts.archive import save
     from posesearch.estimators.pictorial.fitting.conventions import read_training
+    from posesearch.estimators.pictorial.fitting.examples import holding_out
 
-    examples = read_training(data)
+    examples = holding_out(read_training(data)) if hold_out else read_training(data)
     folder.mkdir(parents=True, exist_ok=True)
     draft = folder / f"{estimator}.part"
     try:

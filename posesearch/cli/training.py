@@ -21,6 +21,12 @@ from posesearch.refs import Ref
 )
 @common.descriptor_option
 @common.parts_option
+@click.option(
+    "--detector",
+    type=click.Choice(["root", "parts", "sliding"], case_sensitive=False),
+    help="Learn the pixels instead: a root filter, one with six parts, or that searching whole frames.",
+)
+@click.option("-o", "--output", metavar="FILE", help="Draw a detector's filters, as .png or .jpg.")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="For sampling negatives.")
 @common.db_option
 @common.format_option
@@ -29,6 +35,7 @@ def train(
     refs: tuple[Ref, ...],
     negatives: tuple[Ref, ...],
     examples: Path | None,
+    output: str | None,
     db: Path | None,
     style: str,
     **options: Any,
@@ -39,18 +46,26 @@ def train(
     serve as counterexamples. Training a name again replaces it.
     """
     from posesearch.examples import read_examples
+    from posesearch.export import PICTURES, check_output, save_filters
 
     if not refs and not examples:
         raise click.UsageError("Name some moments that show the pose, or a table of them with --examples.")
+    if output and not options["detector"]:
+        raise click.UsageError("-o draws the filters of a detector; add --detector parts, or leave -o out.")
     with open_library(db) as library:
+        if output:
+            check_output(output, library.stored, PICTURES)
         wanted, unwanted = read_examples(library, examples, name) if examples else ([], [])
         classifier = library.train(name, [*refs, *wanted], [*negatives, *unwanted], sample=True, **options)
+        if output and classifier.model:
+            remark(f"Wrote {save_filters(output, classifier.model, library.stored)}")
     record = classifier.record()
     if (held := record.pop("held_out")) is None:
         remark("With one example, none can be held out to test on; add more")
     else:
+        tried = counted(int(held["examples"]), "example")
         remark(
-            f"Held out in turn, {held['recognised']} of {counted(int(held['examples']), 'example')} were recognised, "
+            f"Held out in turn, {held['recognised']} of {tried} were recognised, "
             f"and they ranked above {held['ranked_above']:.1%} of other poses"
         )
     emit(style, classifier.record(), [record])

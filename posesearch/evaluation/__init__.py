@@ -20,6 +20,9 @@ EXPERIMENTS = {
     "detectors": "posesearch.evaluation.detectors:run",
     "segmentation": "posesearch.evaluation.segmentation:run",
     "pictorial": "posesearch.evaluation.parsing:run",
+    "poselet": "posesearch.evaluation.poselets:upper_body",
+    "full-body": "posesearch.evaluation.poselets:full_body",
+    "pose-detectors": "posesearch.evaluation.pose_detectors:run",
 }
 
 

@@ -4,13 +4,18 @@ import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from posesearch.errors import Error
 from posesearch.export.outputs import Indexed, check_folder, check_replaceable, drafting
 from posesearch.export.results import Hits
 from posesearch.pose.person import Hit, Person
 from posesearch.refs import Ref, resolve_path
+
+if TYPE_CHECKING:
+    import PIL.Image
+
+    from posesearch.estimators.parts.model import PartModel
 
 AnyPath = str | os.PathLike[str]
 
@@ -81,12 +86,28 @@ def save_hits(
     return place
 
 
-def save_people(path: AnyPath, people: Sequence[Person], ref: Ref, indexed: Indexed | None = None) -> Path:
-    """Write the frame that a REF names, with these people's stickmen and numbers."""
-    from posesearch.export.sheets import numbered_frame, write_picture
+def save_people(
+    path: AnyPath, people: Sequence[Person], ref: Ref, indexed: Indexed | None = None, draw: str = "stickmen"
+) -> Path:
+    """Write the frame that a REF names, with these people's numbers and stickmen, marginals or poselets."""
+    from posesearch.export.sheets import numbered_frame
 
     place = check_output(path, lambda file: file == ref.path or (indexed and indexed(file)), PICTURES)
-    picture = numbered_frame(people, ref)
+    return _save_picture(place, numbered_frame(people, ref, draw))
+
+
+def save_filters(path: AnyPath, model: "PartModel", indexed: Indexed | None = None) -> Path:
+    """Write a picture of a pose detector's filters."""
+    import PIL.Image
+
+    from posesearch.export.filters import filter_picture
+
+    return _save_picture(check_output(path, indexed, PICTURES), PIL.Image.fromarray(filter_picture(model)))
+
+
+def _save_picture(place: Path, picture: "PIL.Image.Image") -> Path:
+    from posesearch.export.sheets import write_picture
+
     with drafting(place.parent) as drafts:
         write_picture(drafts / place.name, picture)
     return place

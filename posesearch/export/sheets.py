@@ -18,6 +18,7 @@ from posesearch.export.thumbnails import GROUND, SIZE, portraits
 from posesearch.pose.drawing import draw_numbers, draw_stickmen
 from posesearch.pose.person import Hit, Person
 from posesearch.pose.poses import Poses
+from posesearch.pose.segmentation import draw_segmentation
 from posesearch.refs import Ref, format_time
 
 log = logging.getLogger(__name__)
@@ -96,15 +97,20 @@ def _write_caption(
     )
 
 
-def numbered_frame(people: Sequence[Person], ref: Ref) -> PIL.Image.Image:
+def numbered_frame(people: Sequence[Person], ref: Ref, draw: str = "stickmen") -> PIL.Image.Image:
     frame = media.read_frame(ref.path, ref.middle)
     factor = max(1.0, LEAST_SIDE / max(frame.image.shape))
     image = np.asarray(
         cv2.resize(frame.image, None, fx=factor, fy=factor, interpolation=cv2.INTER_CUBIC), np.uint8
     )
     poses = Poses.join([person.pose for person in people]).transformed(image.shape[1] / frame.size[0])
-    draw_stickmen(image, poses)
-    draw_numbers(image, poses, [person.number for person in people])
+    numbers = [person.number for person in people]
+    if draw == "poselets" and people:
+        from posesearch.estimators.poselet.figure import poselet_figure
+
+        return PIL.Image.fromarray(poselet_figure(image, poses, numbers))
+    (draw_segmentation if draw == "marginals" else draw_stickmen)(image, poses)
+    draw_numbers(image, poses, numbers)
     return PIL.Image.fromarray(image)
 
 

@@ -1,6 +1,7 @@
 """HOG needs pixels, so it is computed when first asked for, and stored for the key poses."""
 
 import logging
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from posesearch.db.store import Store
 from posesearch.db.tracks import StoredTracks
 from posesearch.errors import Error
 from posesearch.pose.descriptors.appearance import appearance_of
-from posesearch.pose.poses import Floats, Poses
+from posesearch.pose.poses import Floats, Ints, Poses
 
 BATCH = 200  # pieces
 WORTH_SEEKING = 10.0  # seconds
@@ -20,21 +21,25 @@ WORTH_SEEKING = 10.0  # seconds
 log = logging.getLogger(__name__)
 
 
-def appearances(path: Path, times: Floats, poses: Poses) -> Floats:
-    """(N, D) HOG of poses in one file, each in the frame that shows at its time."""
+def frames_showing(path: Path, times: Floats) -> Iterator[tuple[media.Frame, Ints]]:
+    """Each frame of a file that shows at some of the times, with the positions of those times."""
     order = np.argsort(times, kind="stable")
-    blocks = []
     for rows in np.split(order, np.flatnonzero(np.diff(times[order]) > WORTH_SEEKING) + 1):
         with closing(media.read_frames(path, times[rows[0]])) as frames:
             for frame in frames:
                 due = times[rows] <= frame.time + media.TIME_TOLERANCE
                 if due.any():
-                    blocks.append(appearance_of(frame, poses[rows[due]]))
+                    yield frame, rows[due]
                 if not len(rows := rows[~due]):
                     break
             else:
                 raise Error(f"{path} ends before poses that were found in it; index it again")
-    return np.concatenate(blocks)[np.argsort(order)]
+
+
+def appearances(path: Path, times: Floats, poses: Poses) -> Floats:
+    """(N, D) HOG of poses in one file, each in the frame that shows at its time."""
+    blocks = [appearance_of(frame, poses[rows]) for frame, rows in frames_showing(path, times)]
+    return np.concatenate(blocks)[np.argsort(np.argsort(times, kind="stable"))]
 
 
 def store_appearances(store: Store) -> None:

@@ -1,13 +1,18 @@
 """A trained pose classifier, and its place in the library."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from posesearch.pose.descriptors import Probe
 from posesearch.pose.poses import Floats, Ints, Poses
+
+if TYPE_CHECKING:
+    from posesearch.estimators.parts.model import PartModel
+
+DETECTORS = ("root", "parts", "sliding")  # Exp-A, Exp-B and Exp-C of section 9.5.3
 
 
 @dataclass(frozen=True)
@@ -48,11 +53,15 @@ class Lesson:
     own_tracks: Ints  # the positives' tracks, which are never drawn
     parts: str | None = None
     seed: int = 0
+    detector: str | None = None  # one of `DETECTORS`, or None for a linear SVM on the descriptor
 
 
 @dataclass(frozen=True, repr=False)
 class Classifier:
-    """A linear SVM: `weights` is (2, D), for a pose and for its mirror image, with normals of length 1."""
+    """A linear SVM: `weights` is (2, D), for a pose and for its mirror image, with normals of length 1.
+
+    A detector has a part-based `model` instead. Its `weights` only pick that model's two scores.
+    """
 
     name: str
     lesson: Lesson
@@ -62,6 +71,7 @@ class Classifier:
     margin: float  # distance from the hyperplane at which examples are meant to lie
     one_sided: bool  # whether mirror images count as wrong by default
     held_out: dict[str, float] | None  # None with a single example
+    model: "PartModel | None" = None
 
     @property
     def descriptor(self) -> str:
@@ -79,7 +89,8 @@ class Classifier:
 
     def record(self) -> dict[str, Any]:
         counts = {"positives": len(self.lesson.positives), "negatives": len(self.lesson.negatives)}
-        return {"name": self.name, "descriptor": self.descriptor, **counts, "held_out": self.held_out}
+        kind = {"detector": self.lesson.detector} if self.lesson.detector else {}
+        return {"name": self.name, "descriptor": self.descriptor, **kind, **counts, "held_out": self.held_out}
 
     def __repr__(self) -> str:
         return f"Classifier({self.record()})"
@@ -88,13 +99,16 @@ class Classifier:
         """Plain settings and plain arrays, from which `unpacked` makes it again."""
         lesson = self.lesson
         settings = {
-            "lesson": {name: getattr(lesson, name) for name in ("descriptor", "sample", "parts", "seed")},
+            "lesson": {
+                name: getattr(lesson, name) for name in ("descriptor", "sample", "parts", "seed", "detector")
+            },
             "result": {
                 name: getattr(self, name) for name in ("version", "bias", "margin", "one_sided", "held_out")
             },
         }
         examples = lesson.positives.arrays("positive") | lesson.negatives.arrays("negative")
-        return settings, examples | {"weights": self.weights, "own_tracks": lesson.own_tracks}
+        model = {f"model_{name}": np.asarray(a) for name, a in vars(self.model).items()} if self.model else {}
+        return settings, examples | model | {"weights": self.weights, "own_tracks": lesson.own_tracks}
 
     @classmethod
     def unpacked(cls, name: str, settings: dict[str, Any], arrays: dict[str, Any]) -> Self:
@@ -102,4 +116,9 @@ class Classifier:
         lesson = Lesson(
             positives=positives, negatives=negatives, own_tracks=arrays["own_tracks"], **settings["lesson"]
         )
-        return cls(name, lesson, weights=arrays["weights"], **settings["result"])
+        model = None
+        if lesson.detector:
+            from posesearch.estimators.parts.model import PartModel
+
+            model = PartModel(**{field.name: arrays[f"model_{field.name}"] for field in fields(PartModel)})
+        return cls(name, lesson, weights=arrays["weights"], model=model, **settings["result"])

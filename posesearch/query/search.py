@@ -1,6 +1,6 @@
 """The one search behind every mode: candidates from the vector files, then exact scores of their frames."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -65,9 +65,16 @@ def frame_scores(tracks: Tracks, descriptor: Descriptor, probe: Probe) -> tuple[
 
 class Search:
     def __init__(
-        self, tracks: StoredTracks, vectors: Vectors, descriptor: Descriptor, probe: Probe, wanted: Wanted
+        self,
+        tracks: StoredTracks,
+        vectors: Vectors,
+        descriptor: Descriptor,
+        probe: Probe,
+        wanted: Wanted,
+        scorer: Callable[[Tracks], Floats] | None = None,
     ) -> None:
-        self._tracks, self._vectors = tracks, vectors
+        """A `scorer` gives the (F, D) values that the probe reads, instead of the descriptor. No index knows them."""
+        self._tracks, self._vectors, self._scorer = tracks, vectors, scorer
         self._descriptor, self.probe, self._wanted = descriptor, probe, wanted
         self._scored: dict[int, tuple[Floats, Flags]] = {}
 
@@ -82,6 +89,8 @@ class Search:
         )
 
     def _is_small(self) -> bool:
+        if self._scorer:
+            return True
         if self._wanted.files is not None:
             keys = self._tracks.sizes(self._wanted.files)[:, 1].sum()
             if keys <= EXACT_KEYS:
@@ -95,7 +104,10 @@ class Search:
     def everything(self) -> Iterator[tuple[Tracks, np.ndarray]]:
         """All tracks, a few shots at a time, with their matches under raw scores."""
         for tracks in filter(len, self._tracks.batches(self._wanted.files, self._descriptor.needs_pixels)):
-            yield tracks, self._ranked(tracks, *frame_scores(tracks, self._descriptor, self.probe))
+            if self._scorer:
+                yield tracks, self._ranked(tracks, *self.probe(self._scorer(tracks)))
+            else:
+                yield tracks, self._ranked(tracks, *frame_scores(tracks, self._descriptor, self.probe))
 
     def _exact(self) -> np.ndarray:
         found = [matches for _, matches in self.everything()]
@@ -140,6 +152,8 @@ class Search:
                 return np.zeros(0, MATCH)
             matches = self._wanted.among(self._ranked(tracks, *self._scores(tracks)))
             short = matches[:top][matches["cut_short"][:top]]
+            if not len(short):
+                return matches
             reach = 2 * reach + 1
             near = self._tracks.during(short["file"], short["start"] - reach, short["end"] + reach)[:, 1]
             ids = np.intersect1d(near, self._tracks.of_tracks(short["track"]))

@@ -11,7 +11,7 @@ from posesearch.pose.descriptors.frame import all_in_view
 from posesearch.pose.parts import compared_parts, is_one_sided
 from posesearch.pose.poses import Flags, Floats, Poses
 from posesearch.pose.skeleton import LIMBS, OPPOSITE_PART, STICK_ENDS, points
-from posesearch.query.classifiers import Classifier, Lesson
+from posesearch.query.classifiers import Classifier, Examples, Lesson
 from posesearch.query.svm import Problem
 
 POOL, FIRST_ROUND = (
@@ -99,7 +99,8 @@ def suspects(positives: Floats, pool: Floats) -> Flags:
     return (pool - average) @ direction > SUSPECT * np.quantile((positives - average) @ direction, 0.3)
 
 
-def train(name: str, lesson: Lesson, tracks: StoredTracks) -> Classifier:
+def training_sets(name: str, lesson: Lesson, tracks: StoredTracks) -> tuple[Examples, Poses, Examples, Space]:
+    """The examples turned one way, the same augmented, the negatives (given ones first), and their space."""
     rng = np.random.default_rng(lesson.seed)
     descriptor = load_descriptor(lesson.descriptor)
     kept = np.sort(rng.permutation(len(lesson.positives.poses))[:MOST_POSITIVES])
@@ -119,6 +120,24 @@ def train(name: str, lesson: Lesson, tracks: StoredTracks) -> Classifier:
         )
     given = len(lesson.negatives.poses)
     negative_groups = np.append(lesson.negatives.groups, given + np.arange(len(negatives) - given))
+    return Examples(examples, groups), positives, Examples(negatives, negative_groups), space
+
+
+def is_sided(lesson: Lesson, values: Floats, examples: int) -> bool:
+    """Whether mirror images are wrong, from (N, 2) values of the given negatives, straight and mirrored."""
+    mistakes = (values > 0).sum(0)
+    return is_one_sided(lesson.parts) or bool(mistakes[1] - mistakes[0] > 0.3 * min(len(values), examples))
+
+
+def train(name: str, lesson: Lesson, tracks: StoredTracks) -> Classifier:
+    descriptor, given = load_descriptor(lesson.descriptor), len(lesson.negatives.poses)
+    wanted, positives, unwanted, space = training_sets(name, lesson, tracks)
+    examples, groups, negatives, negative_groups = (
+        wanted.poses,
+        wanted.groups,
+        unwanted.poses,
+        unwanted.groups,
+    )
     hidden = without_limbs(examples[:: len(examples) // 10 + 1])
     if not np.allclose(
         space(hidden), space(examples[:: len(examples) // 10 + 1])
@@ -132,19 +151,17 @@ def train(name: str, lesson: Lesson, tracks: StoredTracks) -> Classifier:
     length = float(np.linalg.norm(weights[0]))
     if length < 1e-6:
         raise Error(f"the examples of {name!r} do not differ from the counterexamples; choose others")
-    mistakes = (
-        ((descriptor.describe(negatives[:given]) @ weights.T + fit.bias) > 0).sum(0) if given else np.zeros(2)
-    )
-    one_sided = is_one_sided(lesson.parts) or bool(
-        mistakes[1] - mistakes[0] > 0.3 * min(given, len(examples))
-    )
+    marked = descriptor.describe(negatives[:given]) @ weights.T + fit.bias if given else np.zeros((0, 2))
+    one_sided = is_sided(lesson, marked, len(examples))
     held_out = None
     if len(set(groups)) > 1 and len(set(negative_groups)) > 1:
         all_groups = np.concatenate(
             [np.resize(groups, len(positives)), np.resize(negative_groups, len(negatives))]
         )
         values = problem.held_out(all_groups)
-        held_out = _summary(values[: len(examples)], groups, values[len(positives) :][: len(negative_groups)])
+        held_out = held_out_summary(
+            values[: len(examples)], groups, values[len(positives) :][: len(negative_groups)]
+        )
     return Classifier(
         name, lesson, descriptor.version, weights / length, fit.bias / length, 1 / length, one_sided, held_out
     )
@@ -164,8 +181,8 @@ def _with_sampled(given: Poses, positives: Poses, space: Space, pool: Poses) -> 
     return Poses.join([given, pool[first], pool[rest]])
 
 
-def _summary(positives: Floats, groups: Floats, negatives: Floats) -> dict[str, float]:
-    """How examples that were held out fare against negatives that were: an example scores as its mean frame."""
+def held_out_summary(positives: Floats, groups: Floats, negatives: Floats) -> dict[str, float]:
+    """How held-out examples fare against held-out negatives. An example scores as its mean frame."""
     group_of = np.unique(groups, return_inverse=True)[1]
     examples = np.bincount(group_of, positives) / np.bincount(group_of)
     return {

@@ -42,6 +42,7 @@ def load(kind: type[Model], file: Any) -> Model:
 
 
 def _flattened(value: Any, prefix: str) -> Iterator[tuple[str, Any]]:
+    """Every array in a model, named by its path."""
     if is_dataclass(value):
         value = {field.name: getattr(value, field.name) for field in fields(value)}
     elif isinstance(value, list):
@@ -56,6 +57,7 @@ def _flattened(value: Any, prefix: str) -> Iterator[tuple[str, Any]]:
 
 
 def _restored(kind: Any, arrays: Mapping[str, Any], prefix: str) -> Any:
+    """The inverse of `_flattened`, guided by type annotations."""
     if isinstance(kind, type) and is_dataclass(kind):
         hints = get_type_hints(kind)
         return kind(*(_restored(hints[f.name], arrays, f"{prefix}{f.name}.") for f in fields(kind)))

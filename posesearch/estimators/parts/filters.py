@@ -18,7 +18,7 @@ MARGIN = 2  # empty cells around a pyramid level, so that a window may overhang 
 
 
 def cut(image: Image, centre: Floats, scale: float, size: tuple[int, int]) -> Image:
-    """The picture about `centre` at `scale` old pixels a new one, `size` wide and high; edges are repeated."""
+    """`size` pixels about `centre`, each `scale` of the picture's own. Beyond its edge, the edge repeats."""
     half = np.array(size) * scale / 2
     step = max(1, min(int(scale + 0.3), *image.shape[:2]))
     limit = np.array(image.shape[1::-1]) // step
@@ -47,16 +47,16 @@ class Level:
         return cls(hog(window, CELL), centre - np.array(shape[::-1]) * step / 2, step)
 
 
-def pyramid(image: Image, zoom: float, smallest: int) -> Iterator[Level]:
+def pyramid(image: Image, zoom: float, smallest: int, cell: int = CELL) -> Iterator[Level]:
     """Levels from the picture magnified by `zoom` down to the last with `smallest` cells on each side."""
     height, width = image.shape[:2]
-    while min(height, width) * zoom / CELL + 2 * MARGIN >= smallest:
+    while min(height, width) * zoom / cell + 2 * MARGIN >= smallest:
         shrink = cv2.INTER_AREA if width * zoom < 0.7 * image.shape[1] else cv2.INTER_LINEAR
         image = np.asarray(
             cv2.resize(image, (round(width * zoom), round(height * zoom)), interpolation=shrink)
         )
-        features = np.pad(hog(image, CELL), ((MARGIN, MARGIN), (MARGIN, MARGIN), (0, 0)))
-        yield Level(features, np.full(2, -MARGIN * CELL / zoom), CELL / zoom)
+        features = np.pad(hog(image, cell), ((MARGIN, MARGIN), (MARGIN, MARGIN), (0, 0)))
+        yield Level(features, np.full(2, -MARGIN * cell / zoom), cell / zoom)
         zoom /= 2 ** (1 / LEVELS_PER_OCTAVE)
 
 
@@ -83,6 +83,6 @@ def correlate(features: Floats, filters: Floats) -> Floats:
 
 
 def patches(features: Floats, shape: tuple[int, ...], *places: Ints) -> Floats:
-    """(..., h, w, C) pieces of an (..., H, W, C) array, by leading indices and top left cells, kept inside."""
+    """(..., h, w, C) pieces of (..., H, W, C), by leading indices and top left cells, moved inside it."""
     view: Any = sliding_window_view(features, (*shape[:2], features.shape[-1]), (-3, -2, -1))[..., 0, :, :, :]
     return view[tuple(np.clip(place, 0, size - 1) for place, size in zip(places, view.shape, strict=False))]

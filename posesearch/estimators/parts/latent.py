@@ -17,11 +17,17 @@ WEAKEST_SPRING = 0.02
 
 
 def train(
-    model: PartModel, positives: Sequence[Bag], negatives: Sequence[Bag], penalty: float, rounds: int = 4
+    model: PartModel,
+    positives: Sequence[Bag],
+    negatives: Sequence[Bag],
+    penalty: float,
+    rounds: int = 4,
+    emphasis: float = 1,
 ) -> PartModel:
     """Alternately place the model in each positive bag, mine the negative bags, and solve the SVM.
 
-    A blank model starts from the best rated places and from random negatives.
+    A blank model starts from the best rated places and from random negatives. A positive counts
+    `emphasis` times as much as a negative.
     """
     random = np.random.default_rng(0)
     hard = np.zeros((0, len(model.weights)), np.float32)
@@ -34,7 +40,7 @@ def train(
             ]
         mined = [_best(model, bag, -(-MINED // len(bags))) for bag in bags]
         hard = np.concatenate([hard[hard @ model.weights + model.bias > -1], *mined])
-        model = _solve(model, placed, hard, penalty)
+        model = _solve(model, placed, hard, penalty, emphasis)
     return model
 
 
@@ -53,16 +59,20 @@ def _best(model: PartModel, bag: Bag, count: int) -> Floats:
     return np.concatenate([np.zeros((0, len(model.weights)), np.float32), *vectors])[:count]
 
 
-def _solve(model: PartModel, positives: Floats, negatives: Floats, penalty: float) -> PartModel:
+def _solve(
+    model: PartModel, positives: Floats, negatives: Floats, penalty: float, emphasis: float
+) -> PartModel:
     """A squared-hinge SVM whose springs stay stiff. Features are centred, which speeds L-BFGS greatly."""
     vectors = np.concatenate([positives, negatives])
     signs = np.repeat(np.float32([1, -1]), [len(positives), len(negatives)])
+    costs = np.where(signs > 0, emphasis, 1).astype(np.float32)
     mean = vectors.mean(0)
     vectors -= mean
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         slack = np.maximum(1 - signs * (vectors @ weights[:-1] + weights[-1]), 0)
-        return float(slack @ slack) / 2, -np.append((signs * slack) @ vectors, signs @ slack)
+        pull = costs * slack
+        return float(pull @ slack) / 2, -np.append((signs * pull) @ vectors, signs @ pull)
 
     start = np.append(model.weights, model.bias + mean @ model.weights)
     lowest = np.full(len(start), -np.inf)

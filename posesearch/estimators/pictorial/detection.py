@@ -11,8 +11,8 @@ from posesearch.media import Image
 from posesearch.pose.boxes import area, iou, suppress
 from posesearch.pose.hog import hog
 from posesearch.pose.poses import Floats
+from posesearch.pose.sticks import windows_at
 
-ASPECT = 1 / 0.9  # a window's width over its height, as in the paper's evaluation code
 ROOT = (8, 9)  # rows and columns of the root filter
 SEARCH_PIXELS = 720 * 405  # pictures are searched at this area, where the smallest window is 64 pixels high
 MOST_ZOOM = 2
@@ -29,23 +29,9 @@ CONTEXT = (96, 96)  # pixels that the window regression looks at
 CONTEXT_HEIGHT = 56  # of which the window is this many
 
 
-def windows_at(centres: Floats, heights: Floats) -> Floats:
-    """(..., 4) boxes of the detector's shape."""
-    half = heights[..., None] * np.float32([ASPECT, 1]) / 2
-    return np.concatenate([centres - half, centres + half], -1)
-
-
 def placing(windows: Floats) -> tuple[Floats, Floats]:
     """The (..., 2) centres and (...) heights of boxes."""
     return (windows[..., :2] + windows[..., 2:]) / 2, windows[..., 3] - windows[..., 1]
-
-
-def expected_windows(sticks: Floats) -> Floats:
-    """(N, 4) windows from the top of the head to the middle of the torso of (N, P, 2, 2) sticks (Fig. 6)."""
-    head, torso = sticks[:, 5], sticks[:, 0].mean(1)
-    levels = np.column_stack([head[..., 1], torso[:, 1]])
-    top, bottom = levels.min(1), levels.max(1)
-    return windows_at(np.column_stack([head[..., 0].mean(1) + torso[:, 0], top + bottom]) / 2, bottom - top)
 
 
 def moved(windows: Floats, moves: Floats) -> Floats:

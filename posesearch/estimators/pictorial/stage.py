@@ -75,15 +75,6 @@ def lattice(side: int) -> Floats:
     return np.indices((side, side), np.float32)[::-1].transpose(1, 2, 0) - np.float32((side - 1) / 2)
 
 
-def angles(sticks: Floats) -> Floats:
-    dx, dy = np.moveaxis(sticks[..., 1, :] - sticks[..., 0, :], -1, 0)
-    return np.arctan2(dy, dx)
-
-
-def lengths(sticks: Floats) -> Floats:
-    return np.linalg.norm(sticks[..., 1, :] - sticks[..., 0, :], axis=-1)
-
-
 def nearest(angle: Floats, bins: int = ORIENTATIONS) -> Ints:
     """The bin of each angle, bin 0 being centred on angle 0."""
     return np.rint(angle * bins / (2 * np.pi)).astype(int) % bins

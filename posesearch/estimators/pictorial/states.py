@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from posesearch.estimators.pictorial.body import Body
-from posesearch.estimators.pictorial.stage import ALONG, KIND, angles, lattice, lengths
+from posesearch.estimators.pictorial.stage import ALONG, KIND, lattice
 from posesearch.pose.poses import Floats, Poses
+from posesearch.pose.sticks import angles, lengths
 
 STATES = 12
 SAMPLES = 192

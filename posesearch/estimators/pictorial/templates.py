@@ -11,12 +11,11 @@ from posesearch.estimators.pictorial.stage import (
     ANGLES,
     KIND,
     ORIENTATIONS,
-    angles,
-    lengths,
     nearest,
     turned_back,
 )
 from posesearch.pose.poses import Flags, Floats, Ints
+from posesearch.pose.sticks import angles, lengths
 
 # A template is (bins, 2, h, w, C): for each bin of rotation, a filter on the part's start and one on its end.
 SHAPES = ((7, 13), (7, 7), (7, 7), (7, 9), (7, 7), (7, 7))  # h and w in cells, for each kind of part

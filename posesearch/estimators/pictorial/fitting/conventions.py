@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 
 from posesearch.estimators.pictorial.fitting.examples import FEWEST, HEAD, Example, read_examples
-from posesearch.estimators.pictorial.stage import lengths
 from posesearch.pose.poses import Floats
 from posesearch.pose.skeleton import UPPER_BODY
+from posesearch.pose.sticks import lengths
 
 CENTRAL = [0, HEAD]
 

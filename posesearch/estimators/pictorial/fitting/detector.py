@@ -55,7 +55,9 @@ def fit_detector(examples: Sequence[Example]) -> UpperBodyDetector:
     for image, people in pictures(spread(examples, NEGATIVE_PICTURES)):
         levels = detection.search_levels(image, pixels=NEGATIVE_PIXELS)
         if levels:
-            negatives.append(empty_places(blank, levels, occupied(image, people)))
+            negatives.append(
+                empty_places(blank, levels, occupied(image, np.array([p.window for p in people])))
+            )
         from_faces += _face_moves(image, people)
 
     log.info("Training the HOG detector and the part-based detector")

@@ -9,11 +9,11 @@ import numpy as np
 
 from posesearch.errors import Error
 from posesearch.estimators import load_estimator
-from posesearch.estimators.pictorial.detection import expected_windows
 from posesearch.media import Image, read_frame
 from posesearch.pose.annotations import read_annotations
 from posesearch.pose.poses import Floats, Poses
 from posesearch.pose.skeleton import OPPOSITE_PART, PART, STICK_ENDS, UPPER_BODY
+from posesearch.pose.sticks import head_and_shoulders
 
 HEAD = PART["head"]
 PLAIN_HEAD = np.float32([[-0.15], [-0.6]])  # chin and crown along the torso, where no head is annotated
@@ -31,7 +31,11 @@ class Example:
 
     @property
     def window(self) -> Floats:
-        return expected_windows(self.sticks[None])[0]
+        return head_and_shoulders(self.sticks[None])[0]
+
+    @property
+    def has_legs(self) -> bool:
+        return len(self.sticks) > UPPER_BODY
 
     @property
     def upright(self) -> bool:
@@ -53,6 +57,13 @@ def enough(examples: list[Example], which: str) -> list[Example]:
             f"give at least {FEWEST}"
         )
     return examples
+
+
+def holding_out(examples: Sequence[Example]) -> list[Example]:
+    """Without the second half of the people whose legs are annotated."""
+    whole = [number for number, example in enumerate(examples) if example.has_legs]
+    held = set(whole[(len(whole) + 1) // 2 :])
+    return [example for number, example in enumerate(examples) if number not in held]
 
 
 def _examples(path: Path, people: Poses) -> Iterator[Example]:
@@ -88,7 +99,7 @@ def spread(examples: Sequence[Example], count: int) -> list[Example]:
     return [example for example in examples if example.path in chosen]
 
 
-def occupied(image: Image, people: Sequence[Example]) -> Floats:
+def occupied(image: Image, annotated: Floats) -> Floats:
     """(N, 4) windows of the annotated people and of the others, whom the neural estimator finds."""
-    found = expected_windows(load_estimator("neural").estimate(image).sticks)
-    return np.vstack([found, *(person.window for person in people)])
+    found = head_and_shoulders(load_estimator("neural").estimate(image).sticks)
+    return np.vstack([found, annotated])

@@ -11,18 +11,10 @@ from posesearch.estimators.pictorial import colour
 from posesearch.estimators.pictorial.body import Body
 from posesearch.estimators.pictorial.fitting.examples import mirrored
 from posesearch.estimators.pictorial.inference import Joint
-from posesearch.estimators.pictorial.stage import (
-    ACROSS,
-    ALONG,
-    ANGLES,
-    KIND,
-    Stage,
-    angles,
-    lengths,
-    nearest,
-)
+from posesearch.estimators.pictorial.stage import ACROSS, ALONG, ANGLES, KIND, Stage, nearest
 from posesearch.media import Image
 from posesearch.pose.poses import Floats
+from posesearch.pose.sticks import angles, lengths
 
 TREE = ((0, 5), (0, 1), (0, 2), (1, 3), (2, 4), (0, 6), (0, 7), (6, 8), (7, 9))  # parent and child (Fig. 3)
 ENCLOSED = 99.5  # percent of the training joints that the stage holds

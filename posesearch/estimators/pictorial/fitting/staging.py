@@ -18,9 +18,9 @@ CORRECT = 0.5  # IoU at which a detection is a person's (§8.2)
 SEARCHED, SEARCHED_HEIGHT = 176, 90  # pixels searched about an annotated window, and that window's height
 
 
-def associated(windows: Floats, person: Example) -> Floats | None:
-    """The one of (N, 4) windows that is this person's."""
-    overlaps = iou(windows, person.window)
+def associated(windows: Floats, expected: Floats) -> Floats | None:
+    """The one of (N, 4) windows that belongs to the person whose annotated window is `expected`."""
+    overlaps = iou(windows, expected)
     return windows[overlaps.argmax()] if overlaps.max(initial=0) > CORRECT else None
 
 
@@ -45,5 +45,5 @@ def _detected(image: Image, person: Example, detector: UpperBodyDetector) -> Flo
     centre, height = placing(person.window)
     scale = float(height) / SEARCHED_HEIGHT
     found = detector.detect(cut(image, centre, scale, (SEARCHED, SEARCHED)), SEARCHED**2)
-    window = associated((found - SEARCHED / 2) * scale + np.tile(centre, 2), person)
+    window = associated((found - SEARCHED / 2) * scale + np.tile(centre, 2), person.window)
     return person.window if window is None else window

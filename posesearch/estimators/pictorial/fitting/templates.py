@@ -13,9 +13,10 @@ from posesearch.estimators.parts.linear import minimise
 from posesearch.estimators.pictorial.body import Body
 from posesearch.estimators.pictorial.fitting.priors import Staged
 from posesearch.estimators.pictorial.parser import Evidence
-from posesearch.estimators.pictorial.stage import KIND, ON_THE_RIGHT, angles, nearest
+from posesearch.estimators.pictorial.stage import KIND, ON_THE_RIGHT, nearest
 from posesearch.estimators.pictorial.templates import SHAPES, read_under
 from posesearch.pose.poses import Floats, Ints
+from posesearch.pose.sticks import angles
 
 RIVALS = (7, 11, 19, 7, 31, 31)  # for each kind of part: the freer it is, the more it needs
 RIVAL_JITTER = 1.0  # cells

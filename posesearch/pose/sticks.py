@@ -1,0 +1,31 @@
+"""Geometry of sticks, each (..., 2, 2): its start and its end."""
+
+import numpy as np
+
+from posesearch.pose.poses import Floats
+from posesearch.pose.skeleton import PART
+
+ASPECT = 1 / 0.9  # an upper-body window's width over its height, as in the authors' evaluation code
+
+
+def lengths(sticks: Floats) -> Floats:
+    return np.linalg.norm(sticks[..., 1, :] - sticks[..., 0, :], axis=-1)
+
+
+def angles(sticks: Floats) -> Floats:
+    dx, dy = np.moveaxis(sticks[..., 1, :] - sticks[..., 0, :], -1, 0)
+    return np.arctan2(dy, dx)
+
+
+def windows_at(centres: Floats, heights: Floats) -> Floats:
+    """(..., 4) boxes in the shape of an upper-body window."""
+    half = heights[..., None] * np.array([ASPECT, 1]) / 2
+    return np.concatenate([centres - half, centres + half], -1)
+
+
+def head_and_shoulders(sticks: Floats) -> Floats:
+    """(N, 4) windows from the crown to the middle of the torso of (N, P, 2, 2) (Eichner et al., fig. 6)."""
+    head, torso = sticks[:, PART["head"]], sticks[:, PART["torso"]].mean(1)
+    levels = np.column_stack([head[..., 1], torso[:, 1]])
+    top, bottom = levels.min(1), levels.max(1)
+    return windows_at(np.column_stack([head[..., 0].mean(1) + torso[:, 0], top + bottom]) / 2, bottom - top)
