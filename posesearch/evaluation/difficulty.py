@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from posesearch.evaluation.pcp import FULL, Comparison, lengths
+from posesearch.evaluation.pcp import FULL, Comparison
 from posesearch.pose.poses import Floats
 from posesearch.pose.skeleton import PART
+from posesearch.pose.sticks import angles, lengths
 
 BINS = 4
 UNSHORTENED = 0.9  # the quantile of a length, in torso lengths, that is taken to be seen side-on
@@ -24,7 +25,7 @@ def _mean(values: Floats, axis: int) -> Floats:
 def _shortening(spans: Floats) -> Floats:
     """(N,) lengths as shares, at most 1, of what they measure side-on."""
     known = spans[np.isfinite(spans)]
-    return np.minimum(spans / max(np.quantile(known, UNSHORTENED), 1e-9), 1) if len(known) else spans
+    return np.minimum(spans / np.quantile(known, UNSHORTENED).clip(1e-9), 1) if len(known) else spans
 
 
 def sizes(sticks: Floats) -> Floats:
@@ -36,7 +37,7 @@ def sizes(sticks: Floats) -> Floats:
 
 def complexity(sticks: Floats) -> Floats:
     """Degrees by which the parts' directions differ, on average, from those of the mean pose."""
-    directions = np.exp(1j * np.angle((sticks[:, :, 1] - sticks[:, :, 0]) @ [1, 1j]))
+    directions = np.exp(1j * angles(sticks))
     return _mean(np.abs(np.angle(directions * np.nansum(directions, 0).conj(), deg=True)), 1)
 
 

@@ -63,7 +63,9 @@ class Setup:
                     f"{absent[0]} does not exist; put it there, or take it out of {self.data[0].name}"
                 )
             elif missing:
-                library.index(missing, descriptors=(), jobs=self.jobs, progress=self.progress)
+                report = library.index(missing, descriptors=(), jobs=self.jobs, progress=self.progress)
+                if not all(map(library.stored, missing)):
+                    raise Error(str(report.failures[0]))
             yield library
 
 

@@ -16,7 +16,7 @@ OPTIONAL = ("group", "x", "y", "size", "start", "end", "person", "at", "split")
 
 @dataclass(frozen=True)
 class Label:
-    """One row. `pose` is empty for none of the poses; if it is also `ambiguous`, that goes for all of them."""
+    """One row. An empty `pose` is none of the poses or, if `ambiguous`, perhaps any of them."""
 
     row: Row
     path: Path
@@ -73,25 +73,20 @@ def _label(row: Row, spellings: dict[str, str]) -> Label:
     start, end, query = (row.time(column) for column in ("start", "end", "at"))
     if (start is None) != (end is None) or (start or 0) > (end or 0):
         raise row.error("a range needs a start and a later end; give both, or neither for the whole file")
-    number, split = (row.text("person") or "").lstrip("#"), (row.text("split") or "").casefold()
+    split = (row.text("split") or "").casefold() or None
+    if split not in (None, "train", "test"):
+        raise row.error(f"split is {split!r}; write train or test")
+    pose, group = spellings.setdefault(name.casefold(), name), row.text("group")
+    return Label(
+        row, path, pose, text.endswith("?"), group, _neck(row), _number(row), start, end, query, split
+    )
+
+
+def _number(row: Row) -> int | None:
+    number = (row.text("person") or "").lstrip("#").removesuffix(".0")
     if number and not (number.isdecimal() and len(number) < 9 and int(number)):
         raise row.error(f"person is {number!r}; write the number that `posesearch pose` prints")
-    if split not in ("", "train", "test"):
-        raise row.error(f"split is {split!r}; write train or test")
-    pose, person = spellings.setdefault(name.casefold(), name), int(number) if number else None
-    return Label(
-        row,
-        path,
-        pose,
-        text.endswith("?"),
-        row.text("group"),
-        _neck(row),
-        person,
-        start,
-        end,
-        query,
-        split or None,
-    )
+    return int(number) if number else None
 
 
 def _neck(row: Row) -> tuple[float, float, float] | None:

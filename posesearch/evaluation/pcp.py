@@ -13,6 +13,7 @@ from posesearch.pose.annotations import is_coco, read_annotations, read_sticks
 from posesearch.pose.boxes import iou, squares
 from posesearch.pose.poses import SEEN, Flags, Floats, Poses
 from posesearch.pose.skeleton import PART, PARTS, STICK_ENDS, UPPER_BODY, points
+from posesearch.pose.sticks import angles, head_and_shoulders, lengths
 
 BUFFY_TEST = ("buffy_s5e2_sticks.txt", "buffy_s5e5_sticks.txt", "buffy_s5e6_sticks.txt")
 DETECTED = 0.5  # IoU of two heads and shoulders, as in PASCAL VOC
@@ -57,32 +58,18 @@ def _files(path: Path) -> list[Path]:
 def _marked(people: Poses) -> Floats:
     """COCO has no head stick: it counts as annotated where the nose and ears, which place it, are."""
     seen = people.points[..., 3] > SEEN
-    marked = seen[:, STICK_ENDS].all(2)
+    marked = seen[:, STICK_ENDS].min(2)
     marked[:, HEAD] &= seen[:, points("left_ear", "right_ear")].all(1)
     marked = np.take_along_axis(marked, people.picture_order, 1)
     return np.where(marked[..., None, None], picture_sticks(people), np.nan)
-
-
-def lengths(sticks: Floats) -> Floats:
-    return np.linalg.norm(sticks[..., 1, :] - sticks[..., 0, :], axis=-1)
 
 
 def endpoint_errors(estimate: Floats, truth: Floats) -> Floats:
     """Pixels, for (..., 2, 2) sticks: the larger of the mean endpoint errors along and across the truth."""
     to_start, to_end = np.moveaxis(np.linalg.norm(estimate[..., :1, :] - truth, axis=-1), -1, 0)
     estimate = np.where((to_end < to_start)[..., None, None], estimate[..., ::-1, :], estimate)
-    direction = np.angle((truth[..., 1, :] - truth[..., 0, :]) @ [1, 1j])
-    offsets = (estimate - truth) @ [1, 1j] * np.exp(-1j * direction)[..., None]
+    offsets = (estimate - truth) @ [1, 1j] * np.exp(-1j * angles(truth))[..., None]
     return np.maximum(np.abs(offsets.real).mean(-1), np.abs(offsets.imag).mean(-1))
-
-
-def head_and_shoulders(sticks: Floats) -> Floats:
-    """(N, 4) the authors' window from (N, P, 2, 2): from the crown down to the middle of the torso."""
-    head, torso = sticks[:, HEAD], sticks[:, 0].mean(1)
-    heights = np.column_stack([head[..., 1], torso[:, 1]])
-    top, bottom = heights.min(1), heights.max(1)
-    middle, half_width = (head[..., 0].mean(1) + torso[:, 0]) / 2, (bottom - top) / 0.9 / 2
-    return np.column_stack([middle - half_width, top, middle + half_width, bottom])
 
 
 def same_person(truth: Floats, found: Floats) -> Flags:

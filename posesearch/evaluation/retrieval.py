@@ -3,7 +3,6 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -19,7 +18,9 @@ from posesearch.evaluation.stills import stills_benchmark
 from posesearch.evaluation.videos import video_benchmark
 from posesearch.library import Library
 from posesearch.pose.descriptors import Probe, load_descriptor
-from posesearch.pose.poses import Flags, Floats
+from posesearch.pose.descriptors.frame import all_in_view
+from posesearch.pose.parts import compared_parts, trust
+from posesearch.pose.poses import Flags, Floats, Poses
 
 TOP_K, INTERVAL = SHOT_SCORES["both"]
 SEEDS = 3  # where negatives are sampled
@@ -42,8 +43,13 @@ def run(setup: Setup) -> Findings:
         benchmark = benchmark_of(library, labels)
         precisions: dict[str, dict[str, dict[str, list[Floats]]]] = defaultdict(dict)
         for name in setup.descriptors:
-            for mode, by_pose in _measured(library, benchmark, name, setup).items():
-                precisions[mode][name] = by_pose
+            try:
+                for mode, by_pose in _measured(library, benchmark, name, setup).items():
+                    precisions[mode][name] = by_pose
+            except Error as error:  # as when it knows no legs, or lacks the pictures: the others may do
+                if name == setup.descriptors[-1] and not precisions:
+                    raise
+                log.warning("Left out %s: %s", name, error)
     if "query" not in precisions:
         raise Error(
             f"{setup.data[0]} leaves no query anything to find; label each pose in two groups or more"
@@ -52,7 +58,9 @@ def run(setup: Setup) -> Findings:
         if not any(pose in by_pose for by_pose in precisions["classifier"].values()):
             log.warning("No classifier is tested for %s: it needs instances to train on and to test on", pose)
     scores = {mode: {name: mean_ap(own) for name, own in each.items()} for mode, each in precisions.items()}
-    figures = {mode: scores.get(mode, {}) for mode in ("query", "classifier", "query_on_test")}
+    figures: dict[str, Any] = {
+        mode: scores.get(mode, {}) for mode in ("query", "classifier", "query_on_test")
+    }
     if benchmark.video:
         figures["shot_scores"] = {mode: scores["query" if mode == "both" else mode] for mode in SHOT_SCORES}
     facts = {
@@ -91,11 +99,9 @@ def _measured(
     """By mode and pose, the precisions of each ranking that has something to find."""
     log.info("Measuring descriptor %s", name)
     if load_descriptor(name).needs_pixels:
-        if absent := [
-            file for file in library.files() if file.id in benchmark.files and not file.path.exists()
-        ]:
-            log.warning("Left out %s, which needs the pictures: %s does not exist", name, absent[0].path)
-            return {}
+        for file in library.files():
+            if file.id in benchmark.files and not file.path.exists():
+                raise Error(f"{file.path} does not exist, and {name} compares pixels; put it there")
         library.vectors(name)
     trials = list(_trials(library, benchmark, name, setup))
     searches = [(trial.probe, trial.top_k) for trial in trials if trial.probe]
@@ -109,15 +115,19 @@ def _measured(
     return measured
 
 
+def _shows(pose: Poses, parts: str | None) -> bool:
+    return parts is None or bool((compared_parts(all_in_view(pose), parts) * trust(pose)).any())
+
+
 def _trials(library: Library, benchmark: Benchmark, name: str, setup: Setup) -> Iterator[Trial]:
     mirror = bool(setup.mirror) if benchmark.video else setup.mirror
     others = {mode: shot for mode, shot in SHOT_SCORES.items() if mode != "both" and benchmark.video}
+    intervals = {INTERVAL, *(interval for _, interval in others.values())}
     for pose, task in benchmark.tasks.items():
         for number, query in enumerate(task.queries):
-            probes: dict[int, Probe] = {}
-            for interval in {INTERVAL, *(frames for _, frames in others.values())} if query.person else ():
-                with suppress(Error):  # as when none of the parts can be seen: a query that fails scores 0
-                    probes[interval] = library.probe(query.person, name, setup.parts, mirror, interval)[1]
+            probes = {}
+            if query.person and _shows(query.person.pose, setup.parts):
+                probes = {n: library.probe(query.person, name, setup.parts, mirror, n)[1] for n in intervals}
             on_test = [
                 ("query_on_test", fold.test & query.searched) for fold in task.folds if number in fold.queries
             ]
@@ -127,4 +137,6 @@ def _trials(library: Library, benchmark: Benchmark, name: str, setup: Setup) -> 
         for fold in task.folds:
             for seed in range(SEEDS if benchmark.video else 1) if (task.right & fold.test).any() else ():
                 trained = classifier(library, fold, name, setup.parts, seed)
-                yield Trial(pose, trained and trained.probe(mirror), TOP_K, [("classifier", fold.test)])
+                yield Trial(
+                    pose, trained.probe(mirror) if trained else None, TOP_K, [("classifier", fold.test)]
+                )

@@ -10,6 +10,7 @@ from posesearch.db.tracks import StoredTracks
 from posesearch.evaluation.benchmark import Benchmark, Fold, Query, Sample, Task, evenly
 from posesearch.evaluation.labels import Label, pose_names
 from posesearch.library import Library
+from posesearch.media import TIME_TOLERANCE
 from posesearch.pose.person import Person
 from posesearch.pose.poses import Flags, Floats
 from posesearch.pose.tracks import PIECE_FIELDS
@@ -31,9 +32,8 @@ class Range:
     def covers(self, files: np.ndarray, starts: Floats, ends: Floats) -> Flags:
         """Which stretches hold half of the range, lie half within it, or share more than `SPILL` with it."""
         common = np.minimum(ends, self.end) - np.maximum(starts, self.start)
-        return (files == self.file) & (
-            common >= np.minimum(ends - starts, self.end - self.start).clip(0, 2 * SPILL) / 2
-        )
+        shorter = np.minimum(ends - starts, self.end - self.start)
+        return (files == self.file) & (common >= np.minimum(shorter / 2, SPILL))
 
 
 def video_benchmark(library: Library, labels: list[Label]) -> Benchmark:
@@ -51,9 +51,7 @@ def video_benchmark(library: Library, labels: list[Label]) -> Benchmark:
         pose: _task(library, pose, ranges, tracks, tracks[firsts], groups, training)
         for pose in pose_names(labels)
     }
-    found = float(
-        np.mean([span.person is not None for span in ranges if span.label.shows(span.label.pose or "?")])
-    )
+    found = float(np.mean([bool(span.person) for span in ranges if any(map(span.label.shows, tasks))]))
     return Benchmark(True, ids, np.column_stack([tracks["track"], shot_of]), tasks, found)
 
 
@@ -62,7 +60,7 @@ def _range(library: Library, label: Label, file: File) -> Range:
     if max(start, label.query or 0) >= file.seconds:
         length = f"only {format_time(file.seconds)} long" if file.rate else "a picture among videos"
         raise label.row.error(f"{label.path.name} is {length}; correct the row")
-    end = min(end, file.seconds)
+    end = min(max(end, start + TIME_TOLERANCE), file.seconds)
     return Range(label, file.id, start, end, _person(library, label, (start + end) / 2))
 
 
@@ -101,24 +99,16 @@ def _task(
     sure = [span for span in ranges if span.label.shows(pose)]
     unsure = [span for span in ranges if span.label.may_show(pose)]
     right, train = labelled(sure, shots), np.isin(shots["file"], training)
-    asked = [
-        (span, _person(library, span.label, span.label.query))
-        for span in sure
-        if span.label.query is not None
-    ]
-    asked = asked or [(sure[n], sure[n].person) for n in evenly(len(sure), QUERIES)]
-    queries = [
-        Query(
-            person,
-            ~np.isin(shots["file"], [file for file in groups if groups[file] == groups.get(span.file)]),
-        )
-        for span, person in asked
-    ]
-    from_training = [n for n, (span, _) in enumerate(asked) if span.file in training]
+    asked = [span for span in sure if span.label.query is not None]
+    asked = asked or [sure[number] for number in evenly(len(sure), QUERIES)]
+    queries = []
+    for span in asked:
+        person = span.person if span.label.query is None else _person(library, span.label, span.label.query)
+        own_group = [file for file, group in groups.items() if group == groups.get(span.file)]
+        queries.append(Query(person, ~np.isin(shots["file"], own_group)))
+    from_training = [number for number, span in enumerate(asked) if span.file in training]
     examples = [span for span in sure if span.file in training]
     positives = [Sample(span.person, span.start, span.end) for span in examples if span.person]
     usable = np.isin(tracks["file"], training) & ~labelled(sure + unsure, tracks)
-    folds = (
-        [Fold(~train, from_training, positives, negative_tracks=tracks["track"][usable])] if examples else []
-    )
-    return Task(right, right | ~labelled(unsure, shots), queries, folds)
+    fold = Fold(~train, from_training, positives, negative_tracks=tracks["track"][usable])
+    return Task(right, right | ~labelled(unsure, shots), queries, [fold] if examples else [])

@@ -90,7 +90,7 @@ def _people(path: Path, document: dict[str, Any]) -> tuple[list[str], list[int],
     people = [
         (number, person)
         for number, person in enumerate(document["annotations"], 1)
-        if person.get("keypoints") and not person.get("iscrowd")
+        if person.get("keypoints") and person.get("iscrowd") not in (1, "1")
     ]
     only = next(iter(skeletons.values())) if len(skeletons) == 1 else None
     owners, landmarks = [], np.zeros((len(people), LANDMARKS + 1, 4), np.float32)  # the last takes the unused
@@ -162,7 +162,7 @@ def _completed(landmarks: Floats) -> Floats:
         * known[:, points(a, b)].all(1)
         for (a, b), factor in TORSO_IN.items()
     ]
-    neck, hipless = places[:, SHOULDERS].mean(1), ~known[:, HIPS].any(1)
+    neck, hipless = places[:, SHOULDERS].mean(1), ~known[:, HIPS].max(1)
     below = (neck + np.max(lengths, 0)[:, None].clip(1) * [0, 1])[:, None]
     places[:, HIPS] = np.where(hipless[:, None, None], below, places[:, HIPS])
     place(POINT["nose"], neck + NOSE_ABOVE_NECK * (neck - places[:, HIPS].mean(1)))
