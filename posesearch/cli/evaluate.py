@@ -1,7 +1,9 @@
 """The command that runs the papers' experiments."""
 
+from __future__ import annotations
+
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -10,13 +12,17 @@ from posesearch.cli.common import emit, remark
 from posesearch.cli.indexing import progress_bar
 from posesearch.evaluation import EXPERIMENTS, evaluate
 
+if TYPE_CHECKING:
+    from posesearch.evaluation.experiments import Findings
+
 
 @click.command("eval")
 @click.argument("data", nargs=-1, required=True, type=common.ANY_PATH)
 @click.option(
     "--experiment",
     type=click.Choice(list(EXPERIMENTS), case_sensitive=False),
-    help="[default: retrieval for a CSV table, else pcp]",
+    metavar="NAME",
+    help=f"{', '.join(EXPERIMENTS)}. [default: retrieval for a CSV table, else pcp]",
 )
 @click.option(
     "--estimator",
@@ -60,6 +66,15 @@ def evaluate_command(data: tuple[Path, ...], output: Path | None, style: str, **
         check_plot(output)
     with progress_bar() as show:
         findings = evaluate(data, progress=show, **options)
+    try:
+        if output:
+            findings.plot(output)
+            remark(f"Wrote {output}")
+    finally:  # the figures may have taken hours
+        _print(findings, style)
+
+
+def _print(findings: Findings, style: str) -> None:
     if style == "json":
         emit(style, findings.figures)
     elif style == "csv":
@@ -68,6 +83,3 @@ def evaluate_command(data: tuple[Path, ...], output: Path | None, style: str, **
         for number, (title, rows) in enumerate(findings.tables.items()):
             click.echo(f"\n{title}" if number else title)
             emit(style, rows)
-    if output:
-        findings.plot(output)
-        remark(f"Wrote {output}")

@@ -51,12 +51,14 @@ def draw_curves(
     figures: dict[str, Any], curves: dict[str, dict[str, dict[str, Floats]]], figure: Figure
 ) -> None:
     """A panel for each mode and pose, with each descriptor's mean curve."""
-    panels = [(mode, pose) for mode, each in curves.items() for pose in next(iter(each.values()), {})]
-    across = min(len(figures["instances"]), PANELS_ACROSS)
-    down = ceil(len(panels) / across)
-    figure.set_size_inches(4 * across, 3.5 * down)
-    for number, (mode, pose) in enumerate(panels, 1):
-        axes = figure.add_subplot(down, across, number)
+    poses, modes = list(figures["instances"]), [mode for mode in curves if curves[mode]]
+    across = min(len(poses), PANELS_ACROSS)
+    rows = ceil(len(poses) / across)  # for each mode
+    figure.set_size_inches(4 * across, 3.5 * rows * len(modes))
+    panels = [(mode, pose) for mode in modes for pose in next(iter(curves[mode].values()))]
+    for mode, pose in panels:
+        place = modes.index(mode) * rows * across + poses.index(pose)
+        axes = figure.add_subplot(rows * len(modes), across, place + 1)
         for name, own in curves[mode].items():
             axes.plot(RECALLS, own[pose], label=f"{name} {figures[mode][name][pose]}")
         axes.axhline(figures["instances"][pose]["chance"] / 100, color="grey", linestyle=":", label="chance")
