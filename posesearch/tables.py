@@ -77,11 +77,19 @@ class Row:
         return cell.replace(",", ".")
 
 
-def read_table(path: str | Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
-    """The filled rows below the first line that names all `required` columns, in any case and order."""
+def read_table(
+    path: str | Path,
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    aliases: Mapping[str, str] | None = None,
+) -> list[Row]:
+    """The filled rows below the first line that names all `required` columns, in any case and order.
+
+    `aliases` gives other headings for a column; the first that the table has is taken.
+    """
     path = Path(path)
     text = _read_text(path)
-    delimiter, header_line, header = _find_header(path, text, required)
+    delimiter, header_line, header = _find_header(path, text, required, aliases or {})
     places = {}
     for column in (*required, *optional):
         if header.count(_key(column)) > 1:
@@ -92,7 +100,7 @@ def read_table(path: str | Path, required: Sequence[str], optional: Sequence[str
     records = []
     try:
         for line, cells in _records(text, delimiter):
-            if line <= header_line or [_key(cell) for cell in cells] == header:
+            if line <= header_line or _headings(cells, aliases or {}) == header:
                 continue
             if any(cells[len(header) :]):
                 raise Error(
@@ -135,11 +143,13 @@ def _records(text: str, delimiter: str, strict: bool = True) -> Iterator[tuple[i
         line = reader.line_num + 1
 
 
-def _find_header(path: Path, text: str, required: Sequence[str]) -> tuple[str, int, list[str]]:
+def _find_header(
+    path: Path, text: str, required: Sequence[str], aliases: Mapping[str, str]
+) -> tuple[str, int, list[str]]:
     """The delimiter, line and column keys of the topmost row that names the most required columns."""
     top = text[: csv.field_size_limit() - 1]
     rows = [
-        (delimiter, line, [_key(cell) for cell in cells])
+        (delimiter, line, _headings(cells, aliases))
         for delimiter in DELIMITERS
         for line, cells in islice(_records(top, delimiter, strict=False), MAX_TITLE_ROWS + 1)
     ]
@@ -153,6 +163,14 @@ def _find_header(path: Path, text: str, required: Sequence[str]) -> tuple[str, i
     if absent := missing(header):
         raise Error(f"{path} has no column {absent[0]!r}; its header row must name {', '.join(required)}")
     return delimiter, line, header
+
+
+def _headings(cells: Sequence[str], aliases: Mapping[str, str]) -> list[str]:
+    keys = [_key(cell) for cell in cells]
+    for alias, column in aliases.items():
+        if alias in keys and column not in keys:
+            keys[keys.index(alias)] = column
+    return keys
 
 
 def _key(name: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import click
 
-from posesearch.cli import demo, fit, indexing, searching, serve, training
+from posesearch.cli import demo, evaluate, fit, indexing, searching, serve, training
 from posesearch.errors import Error
 
 
@@ -32,6 +32,7 @@ for command in (
     searching.pose,
     training.train,
     serve.serve,
+    evaluate.evaluate_command,
     fit.fit,
     demo.demo,
 ):

@@ -70,7 +70,9 @@ class Shard:
         dimensions = descriptor.describe_keys(tracks.load(sizes[:1, 0], descriptor.needs_pixels)).shape[1]
         shuffled = np.random.default_rng(0).permutation(sizes)
         enough = np.searchsorted(np.cumsum(shuffled[:, 1]), min(SAMPLE_VALUES // dimensions, SAMPLE_KEYS)) + 1
-        sample = np.concatenate([block for _, block in _described(tracks, descriptor, shuffled[:enough], dimensions)])
+        sample = np.concatenate(
+            [block for _, block in _described(tracks, descriptor, shuffled[:enough], dimensions)]
+        )
         mean = sample.mean(0)
         axes = principal_axes(sample - mean)
         sample = projected(sample - mean, axes)
@@ -101,7 +103,9 @@ class Shard:
 
     def _valued(self, rows: Ints, weights: Floats) -> tuple[Ints, Ints, Floats]:
         """These rows' pieces, their rows in those, and their (Q, N) products with the weights."""
-        values = products(self.indexes[0], rows, projected(weights, self.axes)) + (weights @ self.mean)[:, None]
+        values = (
+            products(self.indexes[0], rows, projected(weights, self.axes)) + (weights @ self.mean)[:, None]
+        )
         owner = np.searchsorted(self.first_rows, rows, "right") - 1
         return self.pieces[owner], rows - self.first_rows[owner], values
 

@@ -27,7 +27,7 @@ class Vectors:
     def __init__(self, store: Store, name: str, descriptor: Descriptor | None = None) -> None:
         self._store, self._tracks = store, StoredTracks(store)
         self._descriptor = descriptor or load_descriptor(name)
-        self._folder = cache_folder(store) / f"{name}-{self._descriptor.version}"
+        self._folder = cache_folder(store) / f"{name}-v{self._descriptor.version}"
         self._shards: dict[str, Shard] = {}
         self._revision: object = None
         self._touched = 0  # about how many 8-bit vectors have been read
@@ -86,7 +86,9 @@ class Vectors:
             self._touched = 0
             for shard in shards:
                 shard.unmap()
-        found = [shard.search(probe, int(count * min(1, UNEVEN * shard.size / self.size)) + 50) for shard in shards]
+        found = [
+            shard.search(probe, int(count * min(1, UNEVEN * shard.size / self.size)) + 50) for shard in shards
+        ]
         if not found:
             return np.zeros(0, int), np.zeros(0, int), np.zeros(0)
         pieces, rows, scores = map(np.concatenate, zip(*found, strict=True))

@@ -4,11 +4,15 @@ import cv2
 import numpy as np
 
 from posesearch.media import Frame
-from posesearch.pose.poses import Poses
-from posesearch.pose.skeleton import LIMBS
+from posesearch.pose.poses import SEEN, Floats, Poses
+from posesearch.pose.skeleton import LIMBS, points
 
-NOTICEABLE = 14  # of 255, in any colour channel
-LIMB_WIDTH, BODY_WIDTH = 0.4, 1.3  # torso lengths: the zones that are watched around the sticks
+NOTICEABLE = 20  # of 255, in any colour channel
+HAND_WIDTH, LIMB_WIDTH, BODY_WIDTH = 0.35, 0.4, 1.3  # torso lengths: the zones that are watched
+WATCHED = 0.15  # the visibility from which a limb has a zone
+GESTURE, LIMB, BODY = 2.0, 0.4, 0.3  # how much a zone's change counts; set against an exhaustive index of TV
+
+ELBOWS, WRISTS, FINGERS = (points(f"left_{name}", f"right_{name}") for name in ("elbow", "wrist", "index"))
 
 
 def changed_pixels(frame: Frame, since: np.ndarray) -> np.ndarray:
@@ -18,26 +22,41 @@ def changed_pixels(frame: Frame, since: np.ndarray) -> np.ndarray:
 
 
 class Watch:
-    """The zones of a person's limbs and body in the frame in which they were posed."""
+    """The zones of a person's body in the frame in which they were posed."""
 
     def __init__(self, frame: Frame, pose: Poses) -> None:
         self.time, self._thumbnail = frame.time, frame.thumbnail
         small = pose.transformed(frame.thumbnail.shape[1] / frame.size[0])
-        sticks = np.rint(small.sticks[0].clip(-1000, 1000)).astype(np.int32)
-        length = min(float(small.torso_length[0]), 200)
+        sticks, table, length = small.sticks[0], small.points[0], min(float(small.torso_length[0]), 200)
+        raised = (table[WRISTS, 3] >= SEEN) & (table[WRISTS, 1] < table[ELBOWS, 1] + length / 5)
+        hands = np.stack([table[WRISTS, :2], table[FINGERS, :2]], 1)[raised]
+        self._hands = [self._zone(hand[None], HAND_WIDTH * length) for hand in hands]
         self._limbs = [
-            self._zone([stick], LIMB_WIDTH * length) for stick in sticks[LIMBS & (pose.visibility[0] > 0.3)]
+            self._zone(stick[None], LIMB_WIDTH * length)
+            for stick in sticks[LIMBS & (small.visibility[0] > WATCHED)]
         ]
-        self._body = self._zone(list(sticks), BODY_WIDTH * length)
-
-    def _zone(self, sticks: list[np.ndarray], width: float) -> np.ndarray:
-        mask = np.zeros(self._thumbnail.shape[:2], np.uint8)
-        return np.flatnonzero(cv2.polylines(mask, sticks, False, 1, max(round(width), 2)))
-
-    def change(self, frame: Frame) -> tuple[float, float]:
-        """The share of pixels that have changed in the most changed limb's zone, and in the body's."""
-        changed = changed_pixels(frame, self._thumbnail).ravel()
-        body, *limbs = (
-            np.count_nonzero(changed[zone]) / max(len(zone), 1) for zone in (self._body, *self._limbs)
+        self._torso, self._body = (
+            self._zone(sticks[:1], LIMB_WIDTH * length),
+            self._zone(sticks, BODY_WIDTH * length),
         )
-        return max(limbs, default=0.0), body
+
+    def _zone(self, sticks: Floats, width: float) -> np.ndarray:
+        lines = list(np.rint(sticks.clip(-1000, 1000)).astype(np.int32))
+        mask = np.zeros(self._thumbnail.shape[:2], np.uint8)
+        return np.flatnonzero(cv2.polylines(mask, lines, False, 1, max(round(width), 2)))
+
+    def change(self, frame: Frame) -> float:
+        """From the shares of pixels that differ in each zone.
+
+        A raised hand that changes more than the torso is gesturing, perhaps quickly, and counts most.
+        Where all changes alike, the body or the camera moves as a whole, which interpolates well.
+        """
+        changed = changed_pixels(frame, self._thumbnail).ravel()
+
+        def share(*zones: np.ndarray) -> float:
+            return max(
+                (np.count_nonzero(changed[zone]) / len(zone) for zone in zones if len(zone)), default=0.0
+            )
+
+        gesture = share(*self._hands) - 2 * share(self._torso)
+        return max(GESTURE * gesture, LIMB * share(*self._limbs), BODY * share(self._body))

@@ -15,10 +15,11 @@ STEP = 0.115  # seconds between analysed frames: three frames of film, short eno
 WINDOW = 8  # analysed frames between looks for newcomers, who are then followed back through them
 NEWCOMER = 0.02  # share of the picture that must have changed for such a look
 
-# A person is posed again when the changed share of a zone, times the seconds since, passes these.
-LIMB_CHANGE, BODY_CHANGE = 0.05, 0.08
+MOVED = (
+    0.04  # a person is posed again when their change, times the seconds since their last pose, passes this
+)
 LONGEST_REST = 2.0  # seconds
-STILL = 0.05  # a changed share under this means that the last pose still holds
+STILL = 0.03  # a change under this means that the last pose still holds
 
 
 @dataclass(frozen=True)
@@ -128,17 +129,11 @@ class _Pursuit:
         """Add the trails' people to an analysed frame, and return the trails of those who are still there."""
         going_on, moved = [], []
         for pose, watch in trails:
-            limbs, body = watch.change(frame)
-            seconds = abs(frame.time - watch.time) * (2 if last else 1)
-            if (
-                self._exhaustive
-                or limbs * seconds > LIMB_CHANGE
-                or body * seconds > BODY_CHANGE
-                or seconds > LONGEST_REST
-            ):
+            change, seconds = watch.change(frame), abs(frame.time - watch.time) * (2 if last else 1)
+            if self._exhaustive or change * seconds > MOVED or seconds > LONGEST_REST:
                 moved.append(pose)
             else:
-                analysed.sightings.append(Sighting(pose, fresh=False, sure=max(limbs, body) < STILL))
+                analysed.sightings.append(Sighting(pose, fresh=False, sure=change < STILL))
                 going_on.append((pose, watch))
         if moved:
             view, people = View.of(frame), Poses.join([analysed.poses, *moved])

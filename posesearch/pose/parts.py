@@ -17,7 +17,7 @@ _WORDS = {
 SELECTIONS = {
     name: np.array([any(word in part for word in words) for part in PARTS]) for name, words in _WORDS.items()
 }
-UNSEEN, CERTAIN = 0.15, 0.45  # visibilities
+UNSEEN, CERTAIN = 0.08, 0.28  # visibilities
 LEGS_STANDING = (
     0.3,
     0.7,

@@ -13,7 +13,7 @@ from posesearch.pose.tracks import Tracks
 
 
 def arrays(store: Store, files: list[int] | None, descriptor: Descriptor | None) -> dict[str, Any]:
-    """A row for each pose: `file` (a position in `paths`), `shot`, `track`, `time`, `key` (false where the
+    """A row for each pose: `film` (a position in `paths`), `shot`, `track`, `time`, `key` (false where the
     pose is interpolated), `points`, `stickman` and, with a descriptor, `vectors`.
     """
     known = Files(store).all()
@@ -22,7 +22,7 @@ def arrays(store: Store, files: list[int] | None, descriptor: Descriptor | None)
     def columns(tracks: Tracks) -> dict[str, Any]:
         pieces, poses = tracks.pieces[tracks.piece_of], tracks.poses()
         table = {
-            "file": np.searchsorted(ids, pieces["file"]),
+            "film": np.searchsorted(ids, pieces["file"]),
             "shot": pieces["shot"],
             "track": pieces["track"],
         }

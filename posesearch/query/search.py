@@ -15,7 +15,7 @@ from posesearch.query.scores import MATCH, by_score, rank
 
 PER = ("moment", "shot", "person")
 EXACT_KEYS = 5000  # key poses, about ten minutes of TV, up to which everything is scored
-BLOCK_VALUES = 500_000  # frames times dimensions that are described at a time; they stay in the cache
+BLOCK_VALUES = 150_000  # frames times dimensions that are described at a time; they stay in the cache
 KEYS_A_HIT, PIECES_A_HIT = 40, 3  # candidates in the first round
 
 
@@ -54,7 +54,7 @@ class Wanted:
 
 def frame_scores(tracks: Tracks, descriptor: Descriptor, probe: Probe) -> tuple[Floats, Flags]:
     """The raw score of every frame, and whether it is that of the mirror image."""
-    step = max(BLOCK_VALUES // probe.weights.shape[1], 1)
+    step = max(BLOCK_VALUES // probe.weights.shape[1], 64)
     blocks = [
         probe(descriptor.describe(tracks.poses(slice(start, start + step))))
         for start in range(0, len(tracks), step)

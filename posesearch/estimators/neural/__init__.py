@@ -26,6 +26,7 @@ HOPELESS = 0.08
 DOUBTFUL = 0.55  # worth another try
 PERSON = 0.5  # with a quarter of the detector's score added
 STILL_THERE = 0.3
+MISFIT = 0.35  # torso lengths between the crop that was read and the one that its reading asks for
 
 
 class NeuralEstimator:
@@ -43,7 +44,7 @@ class NeuralEstimator:
         return _once_each(people)
 
     def spot(self, image: Image, known: Poses) -> Poses:
-        candidates = find_candidates(image, QUICK_FACE_AREAS, QUICK_BODY_AREAS)
+        candidates = [c for c in find_candidates(image, QUICK_FACE_AREAS, QUICK_BODY_AREAS) if c.likely]
         people = _once_each(self._confirm(image, candidates, known, careful=False))
         return Poses.join([person.pose for person in people if not _repeats(person.pose, known)])
 
@@ -63,7 +64,7 @@ class NeuralEstimator:
         self, image: Image, candidates: list[Candidate], known: Poses, careful: bool
     ) -> list[Reading]:
         """Pose the candidates who are not yet known, and keep those who turn out to be people."""
-        likely = [c.head for c in candidates if c.face_score + c.body_score > 0.5]
+        likely = [c.head for c in candidates if c.likely]
         heads, taken = np.vstack([heads_of(known), *likely]), heads_of(known)
         people = []
         for candidate in candidates:
@@ -73,7 +74,11 @@ class NeuralEstimator:
             reading = self._first_reading(image, candidate, hidden, careful)
             if careful and reading.confidence > HOPELESS:
                 reading = self._with_second_opinion(image, reading, hidden)
-            if reading.confidence + candidate.score / 4 > PERSON:
+            # A doubtful reading that has wandered off the detected head has found a hand or a knee.
+            vouched = same_head(candidate.head, heads_of(reading.pose)[0])
+            if reading.confidence + candidate.score / 4 > PERSON and (
+                vouched or reading.confidence > DOUBTFUL
+            ):
                 people.append(reading)
                 taken = np.vstack([taken, heads_of(reading.pose)])
         return people
@@ -82,7 +87,15 @@ class NeuralEstimator:
         """A crop guessed from a face alone is rough, so its reading only serves to place a better one."""
         readings = []
         if candidate.body_score:
-            readings.append(self._reader.read(image, candidate.crop, hidden))
+            reading = self._reader.read(image, candidate.crop, hidden)
+            misfit = np.linalg.norm(crops_around(reading.pose)[0] - candidate.crop, axis=1).max()
+            if (
+                not careful
+                and reading.confidence > HOPELESS
+                and misfit > MISFIT * reading.pose.torso_length[0]
+            ):
+                reading = self._reread(image, reading, hidden)
+            readings.append(reading)
         if not readings or (careful and candidate.face_score and readings[0].confidence < DOUBTFUL):
             rough = self._reader.read(image, crop_below(candidate.head), hidden)
             readings.append(self._reread(image, rough, hidden) if rough.confidence > HOPELESS else rough)

@@ -1,20 +1,21 @@
 """Where to point the landmark network. A crop is (2, 2): a hip centre and the top of that body."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from posesearch.estimators import models
-from posesearch.estimators.neural.detector import Detections, detect
+from posesearch.estimators.neural.detector import detect
 from posesearch.estimators.neural.faces import FaceDetector
 from posesearch.media import Image
 from posesearch.pose.poses import Floats, Poses
-from posesearch.pose.skeleton import points
+from posesearch.pose.skeleton import POINT, points
 
 BODY_LAYERS = ((8, 2), (16, 2), (32, 6))
 THRESHOLD = 0.3
 HIPS_BELOW_FACE, TOP_ABOVE_FACE = 3.9, 1.3  # face widths
 HEAD_RADIUS = 0.75  # face widths
+GUESSED = 0.1  # visibility; points below it jump from frame to frame, and would take the crop along
 REACH = 1.05  # the network's own crops reach this far beyond the point farthest from the hips
 
 
@@ -28,6 +29,10 @@ class Candidate:
     body_score: float
 
     @property
+    def likely(self) -> bool:
+        return self.face_score + self.body_score > 0.5
+
+    @property
     def score(self) -> float:
         return max(self.face_score, self.body_score)
 
@@ -38,10 +43,16 @@ def find_candidates(
     """Both detectors' people, the surest first. Where they agree, the body detector's crop is used."""
     faces = FaceDetector().detect(image, THRESHOLD, face_areas)
     bodies = detect(models.BODY, BODY_LAYERS, image, body_areas, THRESHOLD)
-    face_heads, body_heads = _heads(faces), _heads(bodies)
+    face_heads, body_heads = _faces_heads(faces.boxes), _bodies_heads(bodies.points)
     same = same_head(body_heads[:, None], face_heads)
-    agreement = (same * faces.scores).max(1, initial=0)
-    found = list(map(Candidate, body_heads, bodies.points[:, :2], agreement, bodies.scores))
+    found = []
+    for head, marks, score, agreeing in zip(body_heads, bodies.points, bodies.scores, same, strict=True):
+        if agreeing.any():
+            n = agreeing.argmax()
+            agreeing[n + 1 :] = False  # another face that is near belongs to somebody else
+            found.append(Candidate(face_heads[n], marks[:2], faces.scores[n], score))
+        else:
+            found.append(Candidate(head, marks[:2], 0.0, score))
     for n in np.flatnonzero(~same.any(0)):
         found.append(Candidate(face_heads[n], crop_below(face_heads[n]), faces.scores[n], 0.0))
     return sorted(found, key=lambda candidate: -candidate.face_score - candidate.body_score)
@@ -55,15 +66,20 @@ def find_upturned(image: Image, area: int) -> list[Candidate]:
         bodies = detect(models.BODY, BODY_LAYERS, turned, (area,), 0.5)
         back = np.linalg.matrix_power(np.array([[0, 1], [-1, 0]]), turns)
         shift = (image.shape[1::-1] - turned.shape[1::-1] @ back) / 2
-        bodies = replace(bodies, points=bodies.points @ back + shift)
-        for head, crop, score in zip(_heads(bodies), bodies.points[:, :2], bodies.scores, strict=True):
-            found.append(Candidate(np.append(head[:2] @ back + shift, head[2]), crop, 0.0, score))
+        upright = bodies.points @ back + shift
+        for head, crop, score in zip(_bodies_heads(upright), upright[:, :2], bodies.scores, strict=True):
+            found.append(Candidate(head, crop, 0.0, score))
     return found
 
 
-def _heads(found: Detections) -> Floats:
-    corner, opposite = found.boxes[:, :2], found.boxes[:, 2:]
-    return np.column_stack([(corner + opposite) / 2, (opposite - corner)[:, 0] * HEAD_RADIUS])
+def _faces_heads(boxes: Floats) -> Floats:
+    return np.column_stack([(boxes[:, :2] + boxes[:, 2:]) / 2, (boxes[:, 2] - boxes[:, 0]) * HEAD_RADIUS])
+
+
+def _bodies_heads(marks: Floats) -> Floats:
+    """From the body detector's hip and shoulder centres. Its box is no use: that is three heads wide."""
+    up = marks[:, 2] - marks[:, 0]
+    return np.column_stack([marks[:, 2] + 0.35 * up, 0.38 * np.linalg.norm(up, axis=1)])
 
 
 def heads_of(poses: Poses) -> Floats:
@@ -91,5 +107,8 @@ def crop_below(head: Floats) -> Floats:
 def crops_around(poses: Poses) -> Floats:
     """(N, 2, 2) crops like those that the network was trained on."""
     hips = poses.at("pelvis")
-    reach = REACH * np.linalg.norm(poses.points[..., :2] - hips[:, None], axis=2).max(1)
+    distances = np.linalg.norm(poses.points[..., :2] - hips[:, None], axis=2)
+    reach = REACH * np.maximum(
+        (distances * (poses.points[..., 3] > GUESSED)).max(1), distances[:, POINT["crown"]]
+    )
     return np.stack([hips, hips + (poses.at("neck") - hips) * (reach / poses.torso_length)[:, None]], 1)

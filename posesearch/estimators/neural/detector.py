@@ -1,4 +1,4 @@
-"""What the face and body detectors share: both give a face box and some points for each anchor."""
+"""What the face and body detectors share: both give a box and some points for each anchor."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -10,12 +10,12 @@ from posesearch.media import Image
 from posesearch.pose.boxes import iou, suppress
 from posesearch.pose.poses import Floats
 
-SAME_FACE = 0.3  # IoU from which two boxes show one face
+SAME_FACE = 0.3  # IoU from which two boxes show one person
 
 
 @dataclass(frozen=True)
 class Detections:
-    """(N, 4) face boxes, (N,) scores in falling order and (N, K, 2) points, in the image's pixels."""
+    """(N, 4) boxes, (N,) scores in falling order and (N, K, 2) points, in the image's pixels."""
 
     boxes: Floats
     scores: Floats

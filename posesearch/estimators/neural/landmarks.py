@@ -10,7 +10,7 @@ from posesearch.estimators import models
 from posesearch.estimators.neural.network import Network, sigmoid
 from posesearch.media import Image
 from posesearch.pose.poses import Floats, Poses
-from posesearch.pose.skeleton import LANDMARKS, OPPOSITE_POINT, points
+from posesearch.pose.skeleton import LANDMARKS, OPPOSITE_POINT, POINT, points
 
 SIDE = 256
 MARGIN = 2.5  # the crop's side, in distances from the hip centre to the body's top
@@ -21,9 +21,11 @@ HEAT_REACH = 16.0  # pixels of the crop; this and HEAT_FLOOR gave the least elbo
 HEAT_FLOOR = 0.02
 
 # A landmark's heat foretells an error on FLIC and LSP far better than the network's own visibility logit.
-HEAT_WEIGHT, EVEN_HEAT, LOGIT_WEIGHT = 7.0, 0.42, 0.4
+HEAT_WEIGHT, EVEN_HEAT, LOGIT_WEIGHT = 7.0, 0.52, 0.4
+CONFIDENCE_WEIGHT, SURE = 3.0, 0.75  # the limbs of a doubtful body are often somebody else's
 
 OPPOSITE = OPPOSITE_POINT[:LANDMARKS]
+LIMB_ENDS = np.arange(LANDMARKS) >= POINT["left_elbow"]
 BUST = points("nose", "left_shoulder", "right_shoulder")  # their heat tells people from lamps and coats
 
 
@@ -67,10 +69,12 @@ class LandmarkReader:
         values, flag, logits = self._network(patch)
         values = values.reshape(-1, 5)[:LANDMARKS]
         places, heat = refine(values[:, :2], logits)
-        visibility = sigmoid(HEAT_WEIGHT * (heat - EVEN_HEAT) + LOGIT_WEIGHT * values[:, 3])
+        confidence = float(heat[BUST].mean() * np.sqrt(flag[0]))
+        doubt = CONFIDENCE_WEIGHT * max(SURE - confidence, 0) * LIMB_ENDS
+        visibility = sigmoid(HEAT_WEIGHT * (heat - EVEN_HEAT) + LOGIT_WEIGHT * values[:, 3] - doubt)
         landmarks = np.column_stack([places @ axes + corner, values[:, 2] * scale, visibility])
         order = OPPOSITE if mirrored else slice(None)
-        return Reading(landmarks[order], heat[order], float(heat[BUST].mean() * np.sqrt(flag[0])))
+        return Reading(landmarks[order], heat[order], confidence)
 
 
 def averaged(first: Reading, second: Reading) -> Reading:

@@ -1,0 +1,94 @@
+"""The two FAISS indexes of a shard, and the projection that keeps long descriptors short."""
+
+from typing import Any
+
+import numpy as np
+
+from posesearch.pose.poses import Floats, Ints
+
+WIDEST = 192  # dimensions; longer descriptors are projected onto this many principal axes
+SCANNED_FROM = 20_000  # key poses; below this, reading every 8-bit vector takes about a millisecond
+LISTS, FEWEST_LISTS = 256, 24  # of the coarse index: how many it has, and how many a search visits at least
+HOPE, LIKELY = (
+    20.0,
+    4.0,
+)  # how far above its centre a list's best vector may score, and is likely to, in spreads
+
+
+def principal_axes(centred: Floats) -> Floats:
+    """(d, D), or (0, D) where D is small enough. Two rounds of subspace iteration do as well as an SVD here."""
+    if centred.shape[1] <= WIDEST:
+        return centred[:0]
+    rng = np.random.default_rng(0)
+    basis = rng.standard_normal((centred.shape[1], WIDEST), np.float32)
+    for _ in range(2):
+        basis = np.linalg.qr(centred.T @ (centred @ basis))[0]
+    # Turned at random, so that the coarse code, which gives every dimension two bits, finds them equally spread.
+    return np.linalg.qr(rng.standard_normal((basis.shape[1],) * 2, np.float32))[0] @ basis.T
+
+
+def projected(vectors: Floats, axes: Floats) -> Floats:
+    """Along the axes, if there are any, and padded to a width that FAISS can take eight at a time."""
+    vectors = vectors @ axes.T if len(axes) else vectors
+    padded = np.zeros((len(vectors), vectors.shape[1] + -vectors.shape[1] % 8), np.float32)
+    padded[:, : vectors.shape[1]] = vectors
+    return padded
+
+
+def trained_indexes(sample: Floats, count: int) -> list[Any]:
+    """For `count` vectors: a fine index of 8 bits a dimension and, if they are many, a coarse one of 2."""
+    import faiss
+
+    width = sample.shape[1]
+    fine = faiss.IndexScalarQuantizer(width, faiss.ScalarQuantizer.QT_8bit, faiss.METRIC_INNER_PRODUCT)
+    fine.sq.rangestat_arg = 0.2  # room for values beyond the sample's
+    fine.train(sample)
+    if count < SCANNED_FROM:
+        return [fine]
+    lists = max(min(LISTS, len(sample) // 40), 1)
+    coarse = faiss.IndexIVFPQFastScan(
+        faiss.IndexFlatL2(width), width, lists, width // 2, 4, faiss.METRIC_INNER_PRODUCT
+    )
+    coarse.by_residual, coarse.cp.spherical, coarse.pq.cp.niter = True, False, 8
+    coarse.train(sample)
+    return [fine, coarse]
+
+
+def list_moments(indexes: list[Any], sample: Floats) -> Floats:
+    """(2, L, d): each list's centre, and its vectors' variance about that. L is 0 without a coarse index."""
+    if len(indexes) == 1:
+        return np.zeros((2, 0, sample.shape[1]), np.float32)
+    quantizer = indexes[1].quantizer
+    centres, lists = quantizer.reconstruct_n(0, quantizer.ntotal), quantizer.search(sample, 1)[1].ravel()
+    members = np.float32(lists == np.arange(len(centres))[:, None])
+    return np.stack(
+        [centres, members @ (sample - centres[lists]) ** 2 / (members.sum(1, keepdims=True) + 1e-6)]
+    )
+
+
+def nearest(indexes: list[Any], moments: Floats, weights: Floats, count: int) -> Ints:
+    """(Q, count) rows with about the greatest products, padded with -1.
+
+    Lists are visited by how high their best vectors may score, not their centres: a query of the legs
+    alone says little about the centres, which the arms decide.
+    """
+    if len(indexes) == 1:
+        return indexes[0].search(weights, count)[1]
+    coarse, at_centres = indexes[1], weights @ moments[0].T
+    spread = np.sqrt(weights**2 @ moments[1].T)
+    hopes = at_centres + HOPE * spread
+    promising = (hopes > (at_centres + LIKELY * spread).max(1, keepdims=True)).sum(1).max()
+    coarse.nprobe = int(
+        min(max(promising, FEWEST_LISTS, 16 * coarse.nlist * count // coarse.ntotal), coarse.nlist)
+    )
+    lists = np.ascontiguousarray(np.argsort(-hopes)[:, : coarse.nprobe])
+    return coarse.search_preassigned(weights, count, lists, np.take_along_axis(at_centres, lists, 1))[1]
+
+
+def products(fine: Any, rows: Ints, weights: Floats) -> Floats:
+    """(Q, N) of (Q, d) weights with some of a fine index's vectors, without decoding those."""
+    import faiss
+
+    codes = faiss.rev_swig_ptr(fine.codes.data(), fine.ntotal * fine.d).reshape(-1, fine.d)
+    low, span = faiss.vector_to_array(fine.sq.trained).reshape(2, -1)
+    return (weights * span / 255) @ codes[rows].astype(np.float32).T + (weights @ (low + span / 510))[:, None]
