@@ -1,4 +1,4 @@
-"""The page on ten hours of footage, in Chromium: from a drag to new results, and a first screen of thumbnails.
+"""The page on ten hours of footage: from a drag to new results, and a first screen of thumbnails.
 
 python benchmarks/page.py DATA VIDEO FOLDER
 
@@ -27,13 +27,15 @@ WINDOW = {"width": 2300, "height": 1400}  # shows 24 cards
 QUIET = ("--disable-background-networking", "--disable-component-update", "--disable-gpu", "--disable-sync")
 
 # Milliseconds from the next pointer event until the grid has changed and a frame has been drawn.
-UNTIL_RESULTS = """() => { window.timed = new Promise((done) => addEventListener("pointermove", ({ timeStamp }) => {
+UNTIL_RESULTS = """() => {
+  window.timed = new Promise((done) => addEventListener("pointermove", ({ timeStamp }) => {
     const observer = new MutationObserver(() => {
       observer.disconnect();
       requestAnimationFrame(() => setTimeout(() => done(performance.now() - timeStamp)));
     });
     observer.observe(document.querySelector(".results .grid"), { childList: true, subtree: true });
-  }, { once: true, capture: true })); }"""
+  }, { once: true, capture: true }));
+}"""
 UNTIL_THUMBNAILS = """async (pose) => {
     const [start, title] = [performance.now(), document.title];
     document.querySelector(`.named [value=${pose}]`).click();

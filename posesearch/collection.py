@@ -87,7 +87,7 @@ class Collection:
     def _insist(self, estimator: str | None) -> None:
         if estimator and not self.empty and estimator != self.estimator:
             raise Error(
-                f"{self.path} holds {self.estimator} poses, which do not mix with {estimator} ones; name another library"
+                f"{self.path} holds {self.estimator} poses; name another library for {estimator} ones"
             )
 
     def index(
@@ -129,7 +129,7 @@ class Collection:
         return coordinator.report
 
     def index_keypoints(self, path: AnyPath, descriptors: Iterable[str] = (descriptors.DEFAULT,)) -> Report:
-        """Add the pictures of a COCO keypoints file with the poses that it gives. They need not be on disk."""
+        """Add the pictures of a COCO keypoints file with its poses. They need not be on disk."""
         from posesearch.indexer.keypoints import import_keypoints
 
         with sole_indexer(self.store):
@@ -150,6 +150,7 @@ class Collection:
             places = list(dict.fromkeys(place for place, _ in self._under(paths)))
             self._files.forget(places)
             self._files.drop_placeless()
+        self._build([descriptors.DEFAULT])
         return places
 
     def _under(self, paths: Paths) -> list[tuple[Path, int]]:
@@ -211,7 +212,7 @@ class Collection:
             return self.people(ref.path, ref.middle)
         if self.estimator == KEYPOINTS:
             raise Error(
-                f"{ref.path} is not in this library of imported keypoints; name a picture that is, or use --pose"
+                f"{ref.path} is not among the imported keypoints; name a picture that is, or use --pose"
             )
         return estimate(ref.path, ref.middle, self.estimator)
 

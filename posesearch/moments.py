@@ -72,9 +72,7 @@ def estimate(path: AnyPath, at: float | None = None, estimator: str = DEFAULT) -
 def numbered(ref: Ref, people: list[Person]) -> list[Person]:
     """Those of a frame's people whom a REF numbers."""
     if not people:
-        raise Error(
-            f"nobody was found in {Ref(ref.path, ref.start, ref.end)}; choose a frame that shows a head and shoulders"
-        )
+        raise Error(f"nobody was found in {ref}; choose a frame that shows a head and shoulders")
     if max(ref.numbers, default=0) > len(people):
         there = "1 person" if len(people) == 1 else f"{len(people)} people"
         raise Error(f"{ref}: that frame has only {there}; `posesearch pose` shows their numbers")
@@ -98,7 +96,7 @@ def nearest_passage(person: Person, passages: list[Passage]) -> Passage:
     """The passage in which somebody stands where the person does; failing that, their one frame."""
 
     def overlap(passage: Passage) -> float:
-        then = passage[np.abs(passage.times - person.time) <= media.TIME_TOLERANCE]
+        then = passage[np.abs(passage.times - (person.time or 0.0)) <= media.TIME_TOLERANCE]
         return float(iou(then.poses.busts, person.pose.busts).max(initial=0))
 
     best = max(passages, key=overlap, default=None)

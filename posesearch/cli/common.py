@@ -85,7 +85,7 @@ def open_library(db: Path | None, estimator: str | None = None, create: bool = F
 def emit(
     style: str, value: Any, table: Sequence[dict[str, Any]] | None = None, columns: Sequence[str] = ()
 ) -> None:
-    """Print a record or a list of them. `table` is their form for people; `columns` head even an empty CSV."""
+    """Print a record or a list of them. `table` is their form for people; `columns` head an empty CSV."""
     from posesearch.export.records import csv_text, json_text, table_text
 
     records = [value] if isinstance(value, dict) else value

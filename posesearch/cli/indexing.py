@@ -42,7 +42,8 @@ def progress_bar() -> Iterator[Callable[[Report], None]]:
 
         def show(report: Report) -> None:
             done = len(report.indexed) + len(report.skipped) + len(report.failures)
-            name = f"{min(done + 1, report.files)}/{report.files} {report.current.name[:32] if report.current else ''}"
+            current = report.current.name[:32] if report.current else ""
+            name = f"{min(done + 1, report.files)}/{report.files} {current}"
             speed = (
                 f"{report.speed:.1f}x real time"
                 if report.seconds

@@ -16,14 +16,14 @@ HOPE, LIKELY = (
 
 
 def principal_axes(centred: Floats) -> Floats:
-    """(d, D), or (0, D) where D is small enough. Two rounds of subspace iteration do as well as an SVD here."""
+    """(d, D), or (0, D) where D is small enough; by two rounds of subspace iteration."""
     if centred.shape[1] <= WIDEST:
         return centred[:0]
     rng = np.random.default_rng(0)
     basis = rng.standard_normal((centred.shape[1], WIDEST), np.float32)
     for _ in range(2):
         basis = np.linalg.qr(centred.T @ (centred @ basis))[0]
-    # Turned at random, so that the coarse code, which gives every dimension two bits, finds them equally spread.
+    # Turned at random, because the coarse code gives every dimension the same two bits.
     return np.linalg.qr(rng.standard_normal((basis.shape[1],) * 2, np.float32))[0] @ basis.T
 
 

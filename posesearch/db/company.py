@@ -6,7 +6,7 @@ import numpy as np
 
 from posesearch.db.store import Store
 from posesearch.db.tracks import IN_LIST
-from posesearch.pose.poses import Ints
+from posesearch.pose.poses import Floats, Ints
 
 
 def companions(store: Store, pieces: Ints) -> Ints:
@@ -21,3 +21,16 @@ def companions(store: Store, pieces: Ints) -> Ints:
         [json.dumps(pieces.tolist())],
     )
     return np.array(rows, np.int64).reshape(-1, 2)
+
+
+def in_shots(store: Store, shots: Ints, starts: Floats, ends: Floats) -> Ints:
+    """Ids of the pieces that reach into any of some ranges of shots."""
+    rows = store.rows(
+        """WITH asks AS MATERIALIZED (SELECT json_extract(value, '$[0]') AS shot,
+            json_extract(value, '$[1]') AS start, json_extract(value, '$[2]') AS end FROM json_each(?))
+        SELECT DISTINCT pieces.id FROM asks
+        CROSS JOIN tracks ON tracks.shot = asks.shot AND tracks.start <= asks.end AND tracks.end >= asks.start
+        CROSS JOIN pieces ON track = tracks.id AND pieces.start <= asks.end AND pieces.end >= asks.start""",
+        [json.dumps(list(zip(shots.tolist(), starts.tolist(), ends.tolist(), strict=True)))],
+    )
+    return np.array(rows, np.int64).ravel()

@@ -1,4 +1,4 @@
-"""Indexed files. A file is known by its content, and may lie in several places or in none that is reachable."""
+"""Indexed files. A file is known by its content, and may lie in several places, or be offline."""
 
 import json
 import os
@@ -54,7 +54,8 @@ class Files:
         self._store = store
 
     def _where(self, condition: str, *parameters: object) -> list[File]:
-        sql = f"SELECT files.*, path FROM files JOIN locations ON file = id WHERE {condition} ORDER BY id, locations.rowid"
+        sql = f"""SELECT files.*, path FROM files JOIN locations ON file = id
+            WHERE {condition} ORDER BY id, locations.rowid"""
         return [
             File(*fields, tuple(Path(os.fsdecode(row[-1])) for row in rows))  # type: ignore[call-arg]
             for fields, rows in groupby(self._store.rows(sql, parameters), lambda row: row[:-1])
@@ -81,7 +82,7 @@ class Files:
         return stamp in (IMPORTED, stamp_of(path))
 
     def place(self, path: Path, stamp: str, digest: str, survey: Survey, exhaustive: bool) -> File:
-        """Record what lies at a path now. Known content keeps its poses, and loses the places that it has left."""
+        """Record what lies at a path now. Known content keeps its poses and loses the places it has left."""
         with self._store.writing() as db:
             known = self._store.value("SELECT id FROM files WHERE digest = ?", [digest])
             for file in self.by_id([known] if known else []).values():

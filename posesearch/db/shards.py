@@ -1,6 +1,7 @@
 """One immutable shard of key-pose vectors, and its files."""
 
 import secrets
+import time
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
@@ -49,6 +50,15 @@ class Shard:
         for path in folder.glob(f"{name}.*"):
             with suppress(OSError):  # still open elsewhere, or on a read-only drive
                 path.unlink()
+
+    @classmethod
+    def sweep(cls, folder: Path) -> None:
+        """Delete what a killed writer left behind, once it cannot be a live writer's."""
+        whole = set(cls.names(folder))
+        for path in folder.glob("*.*"):
+            with suppress(OSError):
+                if path.name.partition(".")[0] not in whole and time.time() - path.stat().st_mtime > 3600:
+                    path.unlink()
 
     @classmethod
     def open(cls, folder: Path, name: str) -> "Shard | None":
@@ -110,7 +120,7 @@ class Shard:
         return self.pieces[owner], rows - self.first_rows[owner], values
 
     def search(self, probe: Probe, count: int) -> tuple[Ints, Ints, Floats]:
-        """About this shard's best `count` key poses for the probe's middle pose, and as many for its mirror."""
+        """About this shard's best `count` key poses for the probe's middle pose, and for its mirror."""
         rows = self._nearest(probe.weights[np.unique(probe.mirrored, return_index=True)[1]], count)
         pieces, rows, values = self._valued(rows[rows >= 0], probe.weights)
         return pieces, rows, probe.raw((values + probe.offsets[:, None]).max(0))

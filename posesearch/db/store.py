@@ -21,7 +21,8 @@ SCHEMA = (
         width INTEGER NOT NULL, height INTEGER NOT NULL, seconds REAL NOT NULL, rate REAL NOT NULL,
         exhaustive INTEGER NOT NULL, resume_at REAL, open_shot INTEGER, damage TEXT)""",
     """CREATE TABLE locations (
-        path BLOB PRIMARY KEY, file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE, stamp TEXT NOT NULL)""",
+        path BLOB PRIMARY KEY, file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE,
+        stamp TEXT NOT NULL)""",
     """CREATE TABLE shots (
         id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE,
         start REAL NOT NULL, end REAL NOT NULL)""",
@@ -31,7 +32,8 @@ SCHEMA = (
     """CREATE TABLE pieces (
         id INTEGER PRIMARY KEY, track INTEGER NOT NULL REFERENCES tracks ON DELETE CASCADE,
         file INTEGER NOT NULL, start REAL NOT NULL, end REAL NOT NULL, keys INTEGER NOT NULL,
-        parts INTEGER NOT NULL, times BLOB NOT NULL, places BLOB NOT NULL, points BLOB NOT NULL, states BLOB)""",
+        parts INTEGER NOT NULL, times BLOB NOT NULL, places BLOB NOT NULL, points BLOB NOT NULL,
+        states BLOB)""",
     """CREATE TABLE appearances (
         piece INTEGER PRIMARY KEY REFERENCES pieces ON DELETE CASCADE, hog BLOB NOT NULL)""",
     """CREATE TABLE classifiers (name TEXT PRIMARY KEY, settings TEXT NOT NULL, arrays BLOB NOT NULL)""",
@@ -95,7 +97,7 @@ class Store:
             advice = {
                 sqlite3.SQLITE_NOTADB: "is not a posesearch library; name a different file with --db",
                 sqlite3.SQLITE_CORRUPT: "is damaged; restore it from a backup, or index into a new library",
-                sqlite3.SQLITE_FULL: "cannot grow because the disk is full; make room and run the command again",
+                sqlite3.SQLITE_FULL: "cannot grow: the disk is full; make room and run the command again",
             }.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
             if advice is None and not isinstance(error, sqlite3.OperationalError):
                 raise
@@ -136,8 +138,7 @@ class Store:
 
     def counts(self) -> dict[str, Any]:
         names = "files", "seconds", "shots", "tracks", "poses"
-        (row,) = (
-            self.rows("""SELECT * FROM (SELECT count(*), round(total(coalesce(resume_at, seconds)), 3) FROM files),
+        (row,) = self.rows("""SELECT * FROM
+            (SELECT count(*), round(total(coalesce(resume_at, seconds)), 3) FROM files),
             (SELECT count(*) FROM shots), (SELECT count(*), coalesce(sum(frames), 0) FROM tracks)""")
-        )
         return dict(zip(names, row, strict=True))

@@ -29,12 +29,12 @@ class StoredTracks:
     def add_shot(
         self, file: int, shot: Shot, continues: int | None = None, tracks: Sequence[int | None] = ()
     ) -> int:
-        """Store a shot, or more of the one that it `continues`, whose `tracks` its first pieces may extend."""
+        """Store a shot, or more of the one that it `continues`, whose `tracks` its pieces may extend."""
         store = self._store
         with store.writing() as db:
             number = continues or store.insert("shots", file=file, start=shot.start, end=shot.end)
             db.execute("UPDATE shots SET end = ? WHERE id = ?", [shot.end, number])
-            # Ids come from the clock, so vector files never mistake a piece of a restored or replaced library.
+            # Ids come from the clock, so that vector files cannot mistake those of a restored library.
             first = max(time.time_ns() // 1000, (store.value("SELECT max(id) FROM pieces") or 0) + 1)
             for n, piece in enumerate(shot.pieces):
                 track = tracks[n] if n < len(tracks) else None
@@ -76,7 +76,7 @@ class StoredTracks:
         return np.array(self._store.rows(sql, [_listed(tracks), end, start]), np.int64).ravel()
 
     def during(self, files: Ints, starts: Floats, ends: Floats) -> Ints:
-        """(N, 2) pairs: the number of an asked range of a file, and the id of a piece that reaches into it."""
+        """(N, 2) pairs: the number of an asked range, and the id of a piece that reaches into it."""
         asks = json.dumps(list(zip(files.tolist(), starts.tolist(), ends.tolist(), strict=True)))
         rows = self._store.rows(
             """WITH asks AS MATERIALIZED (SELECT key, json_extract(value, '$[0]') AS file,
@@ -109,7 +109,8 @@ class StoredTracks:
             f"""SELECT pieces.id, track, shot, pieces.file, length(times) / 8, keys, pieces.start, pieces.end,
                 tracks.start, tracks.end, shots.start, shots.end, rate, times, places, points, states, parts
                 {", hog FROM pieces JOIN appearances ON piece = pieces.id" if appearance else "FROM pieces"}
-                JOIN tracks ON tracks.id = track JOIN shots ON shots.id = shot JOIN files ON files.id = pieces.file
+                JOIN tracks ON tracks.id = track JOIN shots ON shots.id = shot
+                JOIN files ON files.id = pieces.file
                 WHERE pieces.id {IN_LIST}""",
             [_listed(ids)],
         )
@@ -146,7 +147,7 @@ def _packed(piece: Piece) -> dict[str, Any]:
 
 
 def _unpacked(rows: list[Any]) -> Tracks:
-    fields = len(PIECE_FIELDS)
+    fields = len(PIECE_FIELDS.descr)
     pieces = np.array([row[:fields] for row in rows], PIECE_FIELDS)
     if not rows:
         return Tracks(pieces, np.zeros(0), np.zeros(0), Poses.empty())

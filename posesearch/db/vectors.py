@@ -56,6 +56,7 @@ class Vectors:
         replaced, self._shards = self._shards, {shard.name: shard for shard in kept}
         for name in replaced.keys() - self._shards.keys():
             Shard.delete(self._folder, name)
+        Shard.sweep(self._folder)
         self._revision, self.size = revision, int(sizes[:, 1].sum())
 
     def _usable(self, live: Ints) -> list[Shard]:

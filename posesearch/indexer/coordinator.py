@@ -1,6 +1,5 @@
-"""The one writer: hands out chunks, commits each as it returns, and joins shots and tracks across the seams."""
+"""The one writer: hands out chunks, commits each, and joins shots and tracks across the seams."""
 
-import hashlib
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -87,13 +86,6 @@ def sole_indexer(store: Store) -> Iterator[None]:
         lock.release()
 
 
-def inspect(path: Path) -> tuple[str, media.Survey, str]:
-    """A file's stamp, its outline, and the digest of all of its content."""
-    stamp, survey = stamp_of(path), media.survey(path)
-    with path.open("rb") as content:
-        return stamp, survey, hashlib.file_digest(content, "sha256").hexdigest()
-
-
 class Coordinator:
     def __init__(
         self, store: Store, estimator: str, exhaustive: bool, progress: Callable[[Report], None]
@@ -101,6 +93,9 @@ class Coordinator:
         self._store, self._files, self._tracks = store, Files(store), StoredTracks(store)
         self._estimator, self._exhaustive, self._progress = estimator, exhaustive, progress
         self._sizes: dict[Path, int] = {}
+        self._stamps: dict[
+            Path, str
+        ] = {}  # taken before reading, so a file that is still growing is read again
         self.report = Report()
         self.readable: set[Path] = set()  # wholly or in part
         self.failed: dict[Path | None, Error] = {}
@@ -109,13 +104,14 @@ class Coordinator:
         """The files that need reading: all but those that are unchanged since they were indexed."""
         for path in media.find_media(paths):
             self.report.files += 1
+            if isinstance(path, Error):
+                self._fail(None, path)
+                continue
             try:
-                if isinstance(path, Error):
-                    self._fail(None, path)
-                elif (file := self._files.at(path)) and self._files.unchanged(path) and self._finished(file):
+                if (file := self._files.at(path)) and self._files.unchanged(path) and self._finished(file):
                     self._close(path, file, self.report.skipped)
                 else:
-                    self._sizes[path] = path.stat().st_size
+                    self._stamps[path], self._sizes[path] = stamp_of(path), path.stat().st_size
             except OSError as error:
                 self._fail(path, Error(f"{path} cannot be read: {error.strerror}"))
         self.report.bytes_due = sum(self._sizes.values())
@@ -140,12 +136,14 @@ class Coordinator:
 
     def _jobs(self, workers: Workers) -> Iterator[tuple[Job, Task]]:
         begun: set[int] = set()
-        for path, found in workers.in_order((path, (f"{__name__}:inspect", path)) for path in self._sizes):
+        for path, found in workers.in_order(
+            (path, ("posesearch.indexer.identity:inspect", path)) for path in self._sizes
+        ):
             if isinstance(found, Error):
                 self._fail(path, found)
                 continue
-            stamp, survey, digest = found
-            file = self._files.place(path, stamp, digest, survey, self._exhaustive)
+            survey, digest = found
+            file = self._files.place(path, self._stamps[path], digest, survey, self._exhaustive)
             if file.id in begun or self._finished(file):
                 self.report.bytes_due -= self._sizes[path]
                 self._close(path, file, self.report.skipped)

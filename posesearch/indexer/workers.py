@@ -24,9 +24,11 @@ def run(function: str, path: Any, *arguments: Any) -> Any:
     try:
         return resolve_name(function)(path, *arguments)
     except Error as error:
-        return error
+        return error if str(path) in str(error) else Error(f"{path}: {error}")
     except OSError as error:
         return Error(f"{path} cannot be read: {error.strerror}")
+    except Exception as error:  # one odd file must not end a night's run
+        return Error(f"{path} could not be indexed: {error!r}")
 
 
 class Workers:

@@ -42,7 +42,7 @@ def compared_parts(query: Poses, parts: str | None) -> Floats:
         along = np.diff(query.sticks[:, legs], axis=2)[:, :, 0]
         bend = np.max(np.abs(np.arctan2(along[..., 0], along[..., 1])).mean(0) * weights[legs])
         weights[legs] *= np.interp(bend, LEGS_STANDING, (STANDING_LEGS_COUNT, 1))
-        return weights if weights.any() else np.float32(~LIMBS)
+        return weights if weights.any() else (~LIMBS).astype(np.float32)
     if parts not in SELECTIONS:
         raise Error(f"there are no parts named {parts!r}; choose one of {', '.join(SELECTIONS)}")
     weights = weights * SELECTIONS[parts]

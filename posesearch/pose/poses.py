@@ -96,9 +96,10 @@ class Poses:
         if not batches:
             return cls.empty()
         columns = zip(*(batch.arrays() for batch in batches), strict=True)
-        return cls(
-            *(None if any(a is None for a in column) else np.concatenate(column) for column in columns)
-        )
+        arrays: list[Any] = [
+            None if any(a is None for a in each) else np.concatenate(each) for each in columns
+        ]
+        return cls(*arrays)
 
     def arrays(self) -> tuple[Any, ...]:
         return self.points, self.states, self.appearance
@@ -163,10 +164,14 @@ class Poses:
     def transformed(self, scale: float, shift: Floats | tuple[float, float] = (0, 0)) -> Self:
         """Every position multiplied by `scale`, then moved by `shift`."""
         dx, dy = shift
-        table = self.points * np.float32([scale, scale, scale, 1]) + np.float32([dx, dy, 0, 0])
+        table = self.points * np.array([scale, scale, scale, 1], np.float32) + np.array(
+            [dx, dy, 0, 0], np.float32
+        )
         states = self.states
         if states is not None:
-            states = states * np.float32([1, scale, scale, 1, scale]) + np.float32([0, dx, dy, 0, 0])
+            states = states * np.array([1, scale, scale, 1, scale], np.float32) + np.array(
+                [0, dx, dy, 0, 0], np.float32
+            )
         return replace(self, points=table, states=states)
 
     def framed(self, box: Floats) -> Self:
@@ -177,11 +182,13 @@ class Poses:
 
     def mirrored(self, width: float = 0) -> Self:
         """The bodies as a picture of that width shows them when flipped; appearance is not carried over."""
-        table = self.points[:, OPPOSITE_POINT] * np.float32([-1, 1, 1, 1]) + np.float32([width, 0, 0, 0])
+        table = self.points[:, OPPOSITE_POINT] * np.array([-1, 1, 1, 1], np.float32) + np.array(
+            [width, 0, 0, 0], np.float32
+        )
         states = self.states
         if states is not None:
-            states = states[:, OPPOSITE_PART[: states.shape[1]]] * np.float32([1, -1, 1, -1, 1])
-            states += np.float32([0, width, 0, np.pi, 0])
+            states = states[:, OPPOSITE_PART[: states.shape[1]]] * np.array([1, -1, 1, -1, 1], np.float32)
+            states += np.array([0, width, 0, np.pi, 0], np.float32)
         return type(self)(table, states)
 
     def between(self, places: Floats) -> Self:

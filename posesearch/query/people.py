@@ -15,7 +15,7 @@ BATCH = 2000  # times that are looked up together
 def people_at(
     store: Store, files: dict[int, File], ids: Ints, times: Floats, tracks: Ints | None = None
 ) -> list[list[Person]]:
-    """For each pair of a file id and a time, everybody in the frame that is showing, or just one track's person."""
+    """For each file id and time, everybody in the frame that is showing, or just one track's person."""
     stored, times = StoredTracks(store), times + TIME_TOLERANCE
     asks, wanted = stored.during(ids, times - 2 * TIME_TOLERANCE, times).T
     loaded = stored.load(np.unique(wanted))

@@ -73,10 +73,10 @@ class Search:
         wanted: Wanted,
         scorer: Callable[[Tracks], Floats] | None = None,
     ) -> None:
-        """A `scorer` gives the (F, D) values that the probe reads, instead of the descriptor. No index knows them."""
+        """A `scorer` gives the (F, D) values that the probe reads, in place of indexed descriptors."""
         self._tracks, self._vectors, self._scorer = tracks, vectors, scorer
         self._descriptor, self.probe, self._wanted = descriptor, probe, wanted
-        self._scored: dict[int, tuple[Floats, Flags]] = {}
+        self._scored: dict[int, tuple[np.ndarray, np.ndarray]] = {}
 
     def run(self) -> np.ndarray:
         """`MATCH` records, best first, with scores from 0 to 1."""
@@ -142,7 +142,7 @@ class Search:
             keys *= 4
 
     def _matches(self, ids: Ints, top: int) -> np.ndarray:
-        """Rank these pieces and all scored before, with as much more of their tracks as the best hits reach into."""
+        """Rank these pieces and all scored before, and the further ones that the best hits reach into."""
         reach = 0.0
         while True:
             tracks = self._tracks.load(

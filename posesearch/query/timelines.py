@@ -57,7 +57,7 @@ def timelines(search: Search, files: list[File], parts: Floats, min_score: float
 def _seconds_in_view(tracks: Tracks, needed: Flags) -> dict[int, float]:
     """By file. A frame counts once, however many people it shows; a mirror image's limbs count too."""
     seen = tracks.keys.visibility >= SEEN
-    shown = (seen[:, needed].all(1) | seen[:, OPPOSITE_PART][:, needed].all(1))[
+    shown = (np.all(seen[:, needed], axis=1) | np.all(seen[:, OPPOSITE_PART[needed]], axis=1))[
         np.rint(tracks.places).astype(int)
     ]
     files, times = tracks.pieces["file"][tracks.piece_of][shown], tracks.times[shown]

@@ -49,7 +49,8 @@ class NeuralEstimator:
         return Poses.join([person.pose for person in people if not _repeats(person.pose, known)])
 
     def follow(self, image: Image, people: Poses, chosen: Flags) -> list[Poses]:
-        heads, followed = heads_of(people), []
+        heads = heads_of(people)
+        followed: list[Poses] = []
         for row in np.flatnonzero(chosen):
             hidden = neighbours(heads[row], heads)
             reading = self._reader.read(image, crops_around(people[[row]])[0], hidden)

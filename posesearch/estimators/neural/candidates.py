@@ -4,16 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from posesearch.errors import Error
 from posesearch.estimators import models
 from posesearch.estimators.neural.detector import detect
 from posesearch.estimators.neural.faces import FaceDetector
 from posesearch.media import Image
-from posesearch.pose.poses import Floats, Poses
+from posesearch.pose.poses import Flags, Floats, Poses
 from posesearch.pose.skeleton import POINT, points
 
 BODY_LAYERS = ((8, 2), (16, 2), (32, 6))
-THRESHOLD = 0.3
+FAINTEST_FACE, FAINTEST_BODY = 0.3, 0.15  # scores; the body detector is faint on people seen from behind
 HIPS_BELOW_FACE, TOP_ABOVE_FACE = 3.9, 1.3  # face widths
+CLOSER, CLOSEST = 3, 1_200_000  # a closer look has so many times the pixels, up to so many
+CLOSEST_BODIES = 90_000  # the body detector needs far more time and memory for each pixel
+SMALL_HEAD = 8.0  # radius in the face detector's pixels
+MOST_PEOPLE = 300
 HEAD_RADIUS = 0.75  # face widths
 GUESSED = 0.1  # visibility; points below it jump from frame to frame, and would take the crop along
 REACH = 1.05  # the network's own crops reach this far beyond the point farthest from the hips
@@ -40,9 +45,30 @@ class Candidate:
 def find_candidates(
     image: Image, face_areas: tuple[int, ...], body_areas: tuple[int, ...]
 ) -> list[Candidate]:
-    """Both detectors' people, the surest first. Where they agree, the body detector's crop is used."""
-    faces = FaceDetector().detect(image, THRESHOLD, face_areas)
-    bodies = detect(models.BODY, BODY_LAYERS, image, body_areas, THRESHOLD)
+    """Both detectors' people, the surest first.
+
+    Where they see nobody, or heads near the smallest that they can see, they look again more closely.
+    """
+    pixels = image.shape[0] * image.shape[1]
+    found = _detected(image, face_areas, body_areas)
+    first = face_areas[-1]
+    while face_areas[-1] * CLOSER <= min(pixels, CLOSEST):
+        radii = [c.head[2] * (face_areas[-1] / pixels) ** 0.5 for c in found if c.likely]
+        if min(radii, default=0 if face_areas[-1] == first else SMALL_HEAD) >= SMALL_HEAD:
+            break
+        face_areas, body_areas = (face_areas[-1] * CLOSER,), (min(body_areas[-1] * CLOSER, CLOSEST_BODIES),)
+        known = np.reshape([c.head for c in found if c.likely], (-1, 3))
+        closer = _detected(image, face_areas, body_areas)
+        found += [c for c in closer if c.likely and not same_head(c.head, known).any()]
+    if len(found) > MOST_PEOPLE:
+        raise Error(f"a frame shows more than {MOST_PEOPLE} people, which is the limit; crop it")
+    return sorted(found, key=lambda candidate: -candidate.face_score - candidate.body_score)
+
+
+def _detected(image: Image, face_areas: tuple[int, ...], body_areas: tuple[int, ...]) -> list[Candidate]:
+    """Where the detectors agree, the head is the face detector's and the crop the body detector's."""
+    faces = FaceDetector().detect(image, FAINTEST_FACE, face_areas)
+    bodies = detect(models.BODY, BODY_LAYERS, image, body_areas, FAINTEST_BODY)
     face_heads, body_heads = _faces_heads(faces.boxes), _bodies_heads(bodies.points)
     same = same_head(body_heads[:, None], face_heads)
     found = []
@@ -55,7 +81,7 @@ def find_candidates(
             found.append(Candidate(head, marks[:2], 0.0, score))
     for n in np.flatnonzero(~same.any(0)):
         found.append(Candidate(face_heads[n], crop_below(face_heads[n]), faces.scores[n], 0.0))
-    return sorted(found, key=lambda candidate: -candidate.face_score - candidate.body_score)
+    return found
 
 
 def find_upturned(image: Image, area: int) -> list[Candidate]:
@@ -88,8 +114,8 @@ def heads_of(poses: Poses) -> Floats:
     return np.column_stack([centres, 0.7 * np.linalg.norm(centres - poses.at("neck"), axis=1)])
 
 
-def same_head(a: Floats, b: Floats) -> Floats:
-    """Whether either of two heads has its centre well inside the other; broadcasts."""
+def same_head(a: Floats, b: Floats) -> Flags:
+    """Whether two heads have their centres within about one radius; broadcasts."""
     return np.linalg.norm(a[..., :2] - b[..., :2], axis=-1) < 0.45 * (a[..., 2] + b[..., 2])
 
 

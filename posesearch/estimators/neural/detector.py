@@ -1,7 +1,10 @@
 """What the face and body detectors share: both give a box and some points for each anchor."""
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import product
 
 import numpy as np
 
@@ -11,6 +14,7 @@ from posesearch.pose.boxes import iou, suppress
 from posesearch.pose.poses import Floats
 
 SAME_FACE = 0.3  # IoU from which two boxes show one person
+LARGEST, TILE, OVERLAP = 140_000, 352, 48  # pixels
 
 
 @dataclass(frozen=True)
@@ -37,17 +41,29 @@ def detect(
     rows, scores = [], []
     for area in areas:
         small, scale = fitted(image, area)
-        network, centres = _network(model, layers, (small.shape[1], small.shape[0]))
-        offsets, logits = network(small)
-        chance = sigmoid(logits[:, 0])
-        found = chance > threshold
-        pairs = offsets.reshape(len(offsets), -1, 2)[found]
-        middle, half = pairs[:, :1], pairs[:, 1:2] / 2
-        rows.append(
-            (np.concatenate([middle - half, middle + half, pairs[:, 2:]], 1) + centres[found, None]) * scale
-        )
-        scores.append(chance[found])
+        for tile, corner in _tiles(small):
+            network, centres = _network(model, layers, (tile.shape[1], tile.shape[0]))
+            offsets, logits = network(tile)
+            chance = sigmoid(logits[:, 0])
+            found = chance > threshold
+            pairs = offsets.reshape(len(offsets), -1, 2)[found]
+            middle, half = pairs[:, :1], pairs[:, 1:2] / 2
+            places = np.concatenate([middle - half, middle + half, pairs[:, 2:]], 1)
+            rows.append((places + centres[found, None] + corner) * scale)
+            scores.append(chance[found])
     return _blend(np.concatenate(rows), np.concatenate(scores))
+
+
+def _tiles(image: Image) -> Iterator[tuple[Image, tuple[int, int]]]:
+    """The image whole, or in overlapping tiles with their corners: a network's memory grows with its size."""
+    height, width = image.shape[:2]
+    w, h = (width, height) if width * height <= LARGEST else (min(width, TILE), min(height, TILE))
+    lefts, tops = (
+        np.linspace(0, whole - part, math.ceil((whole - part) / (TILE - OVERLAP)) + 1, dtype=int)
+        for whole, part in ((width, w), (height, h))
+    )
+    for x, y in product(lefts, tops):
+        yield image[y : y + h, x : x + w], (x, y)
 
 
 def _blend(rows: Floats, scores: Floats) -> Detections:

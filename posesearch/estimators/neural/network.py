@@ -1,6 +1,7 @@
 """A LiteRT network, cut down in memory to the outputs and the input shape that are needed."""
 
 import os
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -20,6 +21,7 @@ ASPECT_STEP = 4 / 3
 WIDEST_FILM = 2.4  # a panorama gets more pixels, so that its people are no smaller than a film's
 
 _model = cache(model_bytes)
+_starting = threading.Lock()
 
 
 class Network:
@@ -33,15 +35,17 @@ class Network:
         listed[~np.isin(listed, self._outputs)] = self._outputs[0]
         _reshape(model, size)
         self._interpreter = Interpreter(model_content=bytes(content), num_threads=1)
-        with _muted():
+        with _starting, _muted():
             self._interpreter.allocate_tensors()
         self._input = self._interpreter.tensor(int(model.Subgraphs(0).Inputs(0)))
+        self._in_use = threading.Lock()
         self._levels = np.linspace(darkest, 1, 256, dtype=np.float32)
 
     def __call__(self, image: Image) -> list[Floats]:
-        cv2.LUT(image, self._levels, dst=self._input()[0])
-        self._interpreter.invoke()
-        return [self._interpreter.get_tensor(output)[0] for output in self._outputs]
+        with self._in_use:
+            cv2.LUT(image, self._levels, dst=self._input()[0])
+            self._interpreter.invoke()
+            return [self._interpreter.get_tensor(output)[0] for output in self._outputs]
 
 
 def _reshape(model: Any, size: tuple[int, int]) -> None:
@@ -90,7 +94,7 @@ def fitted(image: Image, area: int) -> tuple[Image, Floats]:
         image = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     right, below = (canvas - size).tolist()
     padded = cv2.copyMakeBorder(cv2.resize(image, size.tolist()), 0, below, 0, right, cv2.BORDER_CONSTANT)
-    return padded, np.float32(own / size)
+    return padded, (own / size).astype(np.float32)
 
 
 def anchors(size: tuple[int, int], stride: int, repeats: int = 1) -> Floats:

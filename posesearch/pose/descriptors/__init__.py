@@ -41,7 +41,9 @@ class Probe:
     @classmethod
     def of(cls, weights: Floats, unit: Callable[[Floats], Floats], offsets: Floats | float = 0.0) -> Self:
         count = len(weights)
-        return cls(np.float32(weights), np.full(count, offsets, np.float32), np.zeros(count, bool), unit)
+        return cls(
+            weights.astype(np.float32), np.full(count, offsets, np.float32), np.zeros(count, bool), unit
+        )
 
     def with_mirror(self, mirror: "Probe") -> Self:
         return replace(

@@ -55,7 +55,9 @@ class Appearance(Descriptor):
         return np.column_stack([cells, -0.5 * np.einsum("nd,nd->n", cells, cells)])
 
     def mirrored(self, poses: Poses) -> Poses:
-        cells = np.reshape(poses.appearance, (len(poses), SIZE[1] // CELL, SIZE[0] // CELL, len(FLIPPED)))
+        cells = np.asarray(poses.appearance).reshape(
+            len(poses), SIZE[1] // CELL, SIZE[0] // CELL, len(FLIPPED)
+        )
         return replace(poses.mirrored(), appearance=cells[:, :, ::-1, FLIPPED].reshape(len(poses), -1))
 
     def probe(self, query: Poses, parts: Floats) -> Probe:

@@ -60,7 +60,7 @@ HARMONICS = 1.5  # over the width: so many carry nine tenths of a bell curve
 
 
 def phases(poses: Poses) -> Floats:
-    """(M, N) in the order of `MEASURES`. Lengths are scaled so that their usual range fills much of a turn."""
+    """(M, N) in the order of `MEASURES`. Lengths are scaled so that their range fills much of a turn."""
     x, y, z = np.ascontiguousarray(poses.points[..., :3].T)
     side = facing(poses)
 

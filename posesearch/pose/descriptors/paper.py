@@ -53,6 +53,9 @@ def centres(low: float, high: float, bins: int) -> Floats:
     return (low + (high - low) * (np.arange(bins) + 0.5) / bins).astype(np.float32)
 
 
+GRID_X, GRID_Y = centres(WINDOW[0], WINDOW[2], COLUMNS), centres(WINDOW[1], WINDOW[3], ROWS)
+
+
 def _shares(logits: Floats) -> Floats:
     mass = np.exp(np.maximum(logits - logits.max(-1, keepdims=True), -30))
     return mass / mass.sum(-1, keepdims=True)
@@ -134,8 +137,8 @@ class PartPositions(PartDescriptor):
     """A: each part's marginal over 20 x 16 places and 8 orientations."""
 
     def groups(self, states: States) -> list[Floats]:
-        x = place_bins(states.x, states.spread, centres(*WINDOW[::2], COLUMNS))
-        y = place_bins(states.y, states.spread, centres(*WINDOW[1::2], ROWS))
+        x = place_bins(states.x, states.spread, GRID_X)
+        y = place_bins(states.y, states.spread, GRID_Y)
         places = (y[..., :, None] * x[..., None, :]).reshape(*states.x.shape, ROWS * COLUMNS)
         return [np.sqrt(mixed(states.weight, places, angle_bins(states.angle, states.spread, 8)))]
 
@@ -157,7 +160,7 @@ class PartSegmentations(PartDescriptor):
     """C: for each part, the chance that it covers each of 20 x 16 places."""
 
     def groups(self, states: States) -> list[Floats]:
-        y, x = np.meshgrid(centres(*WINDOW[1::2], ROWS), centres(*WINDOW[::2], COLUMNS), indexing="ij")
+        y, x = np.meshgrid(GRID_Y, GRID_X, indexing="ij")
         dx, dy = x.ravel() - states.x[..., None], y.ravel() - states.y[..., None]
         cos, sin = np.cos(states.angle)[..., None], np.sin(states.angle)[..., None]
         softness = PLACE_SPREAD * states.spread[..., None]

@@ -1,0 +1,60 @@
+"""How marking results changes a ranking: mean AP on labelled stills, of the people who were not marked.
+
+python benchmarks/marks.py LABELS.csv library.db
+
+The pictures are indexed into the library if they are not in it yet.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from posesearch import Hit, Library
+from posesearch.evaluation.benchmark import Benchmark, Query, Task, evenly
+from posesearch.evaluation.labels import read_labels
+from posesearch.evaluation.stills import stills_benchmark
+from posesearch.query.feedback import steadied
+
+QUERIES = 6  # for each pose
+MARKINGS = ("best 1", "best 3", "best 10", "first 2 wrong")
+
+
+def trial(library: Library, benchmark: Benchmark, task: Task, query: Query) -> list[list[float]]:
+    """For each marking, the AP with no marks, with the SVM alone, and with the mix that the page uses."""
+    items = dict(benchmark.links.tolist())
+    plain = library.query(query.person, top=None, per="person")
+    judged = [hit for hit in plain if hit.person.track in items and hit.person.track != query.person.track]
+    judged = [hit for hit in judged if task.judged[items[hit.person.track]]]
+
+    def having(hits: list[Hit], verdict: bool) -> list[Hit]:
+        return [hit for hit in hits if task.right[items[hit.person.track]] == verdict]
+
+    rows = []
+    for marked in (judged[:1], judged[:3], judged[:10], having(judged, False)[:2]):
+        right, wrong = ([hit.person for hit in having(marked, verdict)] for verdict in (True, False))
+        svm = library.train("marks", [query.person, *right], wrong, sample=True, save=False)
+        rest = query.searched.copy()
+        rest[[items[hit.person.track] for hit in marked]] = False
+        rankings = [plain, *(library.query(each, top=None, per="person") for each in (svm, steadied(svm)))]
+        tracks = (np.array([hit.person.track for hit in hits]) for hits in rankings)
+        rows.append([task.precisions(benchmark.ranking(each), rest).mean() for each in tracks])
+    return rows
+
+
+def main(table: Path, db: Path) -> None:
+    labels = read_labels([table])
+    with Library(db) as library:
+        library.index({label.path for label in labels})
+        benchmark = stills_benchmark(library, labels)
+        trials = []
+        for task in benchmark.tasks.values():
+            found = [query for query in task.queries if query.person]
+            trials += [trial(library, benchmark, task, found[row]) for row in evenly(len(found), QUERIES)]
+    print(f"{'marked':<14}unmarked  SVM   mixed")
+    for name, (plain, svm, mixed) in zip(MARKINGS, 100 * np.mean(trials, 0), strict=True):
+        print(f"{name:<14}{plain:<10.1f}{svm:<6.1f}{mixed:.1f}")
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
