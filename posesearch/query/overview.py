@@ -16,7 +16,7 @@ from posesearch.query.people import people_at
 from posesearch.query.probes import pose_probe
 from posesearch.query.timelines import LIKE
 
-PIECES, FRAMES = 4000, 2500  # that are sampled, and of their frames those that are compared
+KEYS, FRAMES = 80_000, 2500  # key poses whose tracks are sampled, and of their frames those that are compared
 EXAMPLES = 4
 SAME_AS_NAMED = 0.8  # the score from which a group takes a named pose's name
 
@@ -39,7 +39,7 @@ def likeness(poses: Poses) -> Floats:
 def densest_groups(alike: Flags, count: int) -> list[tuple[int, Ints]]:
     """Greedy cover of an (N, N) relation: the row with most neighbours left takes them as its group."""
     left, neighbours = np.ones(len(alike), bool), alike.sum(1)
-    groups = []
+    groups: list[tuple[int, Ints]] = []
     while left.any() and len(groups) < count:
         centre = int(np.argmax(neighbours * left))
         members = np.flatnonzero(alike[centre] & left)
@@ -52,7 +52,8 @@ def densest_groups(alike: Flags, count: int) -> list[tuple[int, Ints]]:
 def common_poses(store: Store, count: int = 24) -> list[CommonPose]:
     """Largest first. The same library always gives the same groups."""
     stored, rng = StoredTracks(store), np.random.default_rng(0)
-    tracks = stored.load(rng.permutation(np.sort(stored.sizes()[:, 0]))[:PIECES])
+    sizes = rng.permutation(np.unique(stored.sizes(), axis=0))
+    tracks = stored.load(sizes[np.cumsum(sizes[:, 1]) <= KEYS, 0])
     armed = trust(tracks.keys)[:, SELECTIONS["arms"]].min(1) == 1
     frames = rng.permutation(np.flatnonzero(armed[np.rint(tracks.places).astype(int)]))[:FRAMES]
     if not len(frames):

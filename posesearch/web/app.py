@@ -74,7 +74,7 @@ def create_app(site: Site) -> Starlette:
         """A frame that cannot be read, as on an unplugged drive, is no fault: its stickman is shown alone."""
         try:
             return FileResponse(footage.still(site, **request.path_params), headers=FOREVER)
-        except Error:
+        except (Error, OSError):
             return Response(status_code=204)
 
     def clip(request: Request) -> Response:

@@ -9,10 +9,11 @@ from posesearch import media
 from posesearch.collection import KEYPOINTS
 from posesearch.errors import Error
 from posesearch.estimators import DEFAULT
-from posesearch.moments import estimate, numbered
+from posesearch.moments import estimate
 from posesearch.pose.person import most_prominent
 from posesearch.web.films import file_of, film_record, key_of, ref_of
 from posesearch.web.previews import jpeg
+from posesearch.web.questions import people_of
 from posesearch.web.records import person_record, table
 from posesearch.web.site import Site
 
@@ -35,7 +36,7 @@ def picture(site: Site, content: bytes) -> dict[str, Any]:
         path.write_bytes(content)
         try:
             frame = media.read_frame(path)
-            with site.estimating:
+            with site.searches():  # a search may run the same estimator
                 found = estimate(path, None, estimator)
         except Error as error:
             raise Error(str(error).replace(str(path), "this file")) from None
@@ -69,8 +70,7 @@ def playback(site: Site, moment: str, start: float, end: float) -> dict[str, Any
         file, time = file_of(library, moment.partition("@")[0]), ref.middle or 0.0
         start = max(start, min(time - LONGEST_CLIP / 2, end - LONGEST_CLIP), 0)
         end = min(end, start + LONGEST_CLIP, file.resume_at - 0.1 if file.resume_at else file.seconds)
-        everybody = library.people(file.path, time)
-        passages = [library.passage(person, start, end) for person in numbered(ref, everybody)]
+        passages = [library.passage(person, start, end) for person in people_of(library, ref)]
     start = media.read_frame(file.path, start).time
     site.previews.clip(file, start, end)
     return {

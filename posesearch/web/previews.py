@@ -24,9 +24,8 @@ MOST_BYTES = 1 << 30
 def jpeg(frame: Frame) -> bytes:
     image = frame.image
     size = image.shape[1], image.shape[0]
-    return encoded(
-        cv2.resize(image, reduced(size, min(STILL_SIDE / max(size), 1)), interpolation=cv2.INTER_AREA)
-    )
+    small = cv2.resize(image, reduced(size, min(STILL_SIDE / max(size), 1)), interpolation=cv2.INTER_AREA)
+    return encoded(small.astype(image.dtype, copy=False))
 
 
 class Previews:

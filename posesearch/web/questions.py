@@ -13,16 +13,17 @@ from posesearch.library import Library
 from posesearch.moments import Passage, numbered
 from posesearch.pose.named import FARTHEST, load_pose, named_poses
 from posesearch.pose.parts import is_one_sided
-from posesearch.pose.person import Hit, Person
+from posesearch.pose.person import Hit, Person, most_prominent
 from posesearch.pose.poses import Poses
 from posesearch.pose.skeleton import POINTS
 from posesearch.query.classifiers import Classifier, Examples
+from posesearch.query.feedback import steadied
 from posesearch.query.timelines import LIKE, Timeline
 from posesearch.refs import Ref
 from posesearch.web.films import file_of, ref_of
 
 if TYPE_CHECKING:
-    from posesearch.query.casting import Movement
+    from posesearch.movements import Movement
 
 
 def person_from_points(text: str, number: int) -> Person:
@@ -37,7 +38,9 @@ def person_from_points(text: str, number: int) -> Person:
 
 
 def people_of(library: Library, ref: Ref) -> list[Person]:
-    return numbered(ref, library.people_in(ref)) if ref.numbers else [library.person(ref)]
+    """The stored ones, whom the page showed, also if the file has been touched since."""
+    everybody = library.people(ref.path, ref.middle)
+    return numbered(ref, everybody) or [most_prominent(everybody)]
 
 
 @dataclass
@@ -101,7 +104,9 @@ class Question:
     def marks(self) -> dict[str, dict[str, Person]]:
         """The people marked right and wrong, by their moments."""
         return {
-            verdict: {each: self.library.person(ref_of(self.library, each)) for each in self.all(verdict)}
+            verdict: {
+                each: people_of(self.library, ref_of(self.library, each))[0] for each in self.all(verdict)
+            }
             for verdict in ("right", "wrong")
         }
 
@@ -112,23 +117,23 @@ class Question:
                 return moment
         return None
 
-    def learn(self, name: str, save: bool) -> Classifier:
+    def learn(self, name: str) -> Classifier:
         """From the marks, and from the pose or the classifier's examples that the search began with."""
         right: list[Person | Passage] = [*self.people, *self.marks["right"].values()]
         wrong: list[Person | Passage] = [*self.marks["wrong"].values()]
         parts, descriptor = self.text("parts"), None
         if base := self.text("classifier"):
             lesson = self.library.classifier(base).lesson
-            right, wrong = right + _passages(lesson.positives), wrong + _passages(lesson.negatives)
+            right, wrong = _passages(lesson.positives) + right, _passages(lesson.negatives) + wrong
             parts, descriptor = lesson.parts, lesson.descriptor
-        return self.library.train(name, right, wrong, descriptor, parts, sample=True, save=save)
+        return steadied(self.library.train(name, right, wrong, descriptor, parts, sample=True, save=False))
 
     @cached_property
     def subject(self) -> Person | Classifier:
         if not self.is_plain:
             raise Error("only one person's pose can be counted; search for that, or look at the moments")
         if any(self.marks.values()):
-            return self.learn("marks", save=False)
+            return self.learn("marks")
         return self.people[0] if self.people else self.library.classifier(self.text("classifier") or "")
 
     @property

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from posesearch.db.classifiers import StoredClassifiers
 from posesearch.errors import Error
 from posesearch.pose.named import named_poses
 from posesearch.pose.person import Hit
@@ -50,7 +51,8 @@ def search(site: Site, address: str, top: int) -> dict[str, Any]:
 
 def _hit_record(question: Question, hit: Hit) -> dict[str, Any]:
     """Its `moment` names its frame, and `again` what "more like this" asks for: for a movement, a range."""
-    record = hit.record() | {"start": hit.start, "end": hit.end} | sighting(question.library, *hit.people)
+    record = hit.record() | sighting(question.library, *hit.people)
+    record.update(start=hit.start, end=hit.end, time=hit.time)  # unrounded, as they come back for export
     again = record["moment"]
     if hit.moving:
         again = record["film"]["key"] + hit.ref.removeprefix(str(hit.path))
@@ -76,7 +78,7 @@ def film_hits(site: Site, address: str, film: str) -> list[dict[str, Any]]:
     """The hits on one film's timeline, in time order."""
     with site.scans() as library:
         question = Question(library, address)
-        options = question.comparison | {"films": file_of(library, film).path}
+        options: dict[str, Any] = question.comparison | {"films": file_of(library, film).path}
         hits = library.query(question.subject, top=None, min_score=question.least, **options)
         return [_hit_record(question, hit) for hit in sorted(hits, key=lambda hit: hit.time)]
 
@@ -95,4 +97,6 @@ def save_classifier(site: Site, address: str, name: str) -> dict[str, Any]:
     if not name.isprintable():
         raise Error("that name holds a character that cannot be typed; choose another")
     with site.searches() as library:
-        return Question(library, address).learn(name.strip(), save=True).record()
+        classifier = Question(library, address).learn(name.strip())
+        StoredClassifiers(library.store).save(classifier.name, *classifier.packed())
+    return classifier.record()

@@ -28,7 +28,6 @@ class Site:
 
     def __init__(self, path: Path | None) -> None:
         self.lookups, self.searches, self.scans = Lane(path), Lane(path), Lane(path)
-        self.estimating = threading.Lock()
         with self.lookups() as library:
             self.indexing = Indexing(library.path)
             self.previews = Previews(cache_folder(library.store) / "page")

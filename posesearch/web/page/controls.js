@@ -7,7 +7,11 @@ export const button = (kind, picture, text, onclick) =>
   h(`button.${kind}`, { type: "button", onclick }, picture && icon(picture), h("span", {}, text));
 
 export const iconButton = (picture, label, onclick, attributes = {}) =>
-  h("button.round", { type: "button", title: label, "aria-label": label, onclick, ...attributes }, icon(picture));
+  h(
+    "button.round",
+    { type: "button", title: label, "aria-label": label, onclick, ...attributes },
+    icon(picture),
+  );
 
 /** Buttons of which one is pressed. `options` maps each value to its content; set `.value` to show one. */
 export function segments(label, options, onchoose) {

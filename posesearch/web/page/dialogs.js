@@ -12,7 +12,17 @@ export function dialog(kind, title, ...content) {
       onclose: () => element.remove(),
       onpointerdown: (event) => event.target === element && element.close(),
     },
-    h(".sheet", {}, h("header", {}, h("h2", {}, title), iconButton("wrong", "Close", () => element.close())), content),
+    h(
+      ".sheet",
+      {},
+      h(
+        "header",
+        {},
+        h("h2", {}, title),
+        iconButton("wrong", "Close", () => element.close()),
+      ),
+      content,
+    ),
   );
   document.body.append(element);
   element.showModal();

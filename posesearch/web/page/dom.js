@@ -33,7 +33,10 @@ export function styled(element, properties) {
 }
 
 export const isTyping = (event) =>
-  event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input:not([type=checkbox]), select");
+  event.ctrlKey ||
+  event.metaKey ||
+  event.altKey ||
+  event.target.matches("input:not([type=checkbox]), select");
 
 /** Run the action that a key names, if it names one. */
 export function onKeys(element, actions) {

@@ -18,7 +18,14 @@ const KEYS = {
 };
 
 export function showKeys() {
-  const row = ([keys, action]) => [h("dt", {}, keys.split(" ").map((key) => h("kbd", {}, key))), h("dd", {}, action)];
+  const row = ([keys, action]) => [
+    h(
+      "dt",
+      {},
+      keys.split(" ").map((key) => h("kbd", {}, key)),
+    ),
+    h("dd", {}, action),
+  ];
   const groups = Object.entries(KEYS).map(([place, keys]) => [
     h("h3", {}, place),
     h("dl.keys", {}, Object.entries(keys).map(row)),

@@ -25,5 +25,8 @@ export function bounds(poses, margin, keep = isSeen) {
 /** A pose as it stands in an address: float32 in base64. */
 export function packed(points) {
   const bytes = new Uint8Array(Float32Array.from(points.flat()).buffer);
-  return btoa(String.fromCharCode(...bytes)).replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
+  return btoa(String.fromCharCode(...bytes))
+    .replaceAll("+", "-")
+    .replaceAll("/", "_")
+    .replaceAll("=", "");
 }

@@ -20,7 +20,9 @@ const BONES = [
 
 /** Its `.pose(points)` draws it again. Style sheets decide whether unseen limbs show. */
 export function stickman(points) {
-  const [unseen, rim, bones, joints] = ["unseen", "rim", "bones", "joints"].map((name) => svg(`path.${name}`));
+  const [unseen, rim, bones, joints] = ["unseen", "rim", "bones", "joints"].map((name) =>
+    svg(`path.${name}`),
+  );
   const head = svg("circle.head");
   const element = svg("g.stickman", {}, unseen, rim, head, bones, joints);
   element.pose = (points) => {

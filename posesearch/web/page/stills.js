@@ -7,10 +7,11 @@ import { stickman } from "./stickman.js";
 const SHAPE = 3 / 2;
 const MOST_TRIM = 1.2; // by which a figure or frame may overflow a card, so that it has no bars
 const MOST_ZOOM = 2;
-const AT_ONCE = 3; // of a browser's six connections; the others stay free for searching
+// Of a browser's six connections, one stays free for searching.
+const AT_ONCE = Math.min(navigator.hardwareConcurrency + 1, 5);
 
 const waiting = new Set();
-let loading = 0;
+let [loading, isYielding] = [0, false];
 
 export const stillAddress = (film, time) => `stills/${film.key}/${time.toFixed(3)}`;
 
@@ -24,13 +25,19 @@ const observer = new IntersectionObserver(
 
 /** Stop waiting for the frames of an element that has left the page for good. */
 export function discard(element) {
-  for (const each of element.querySelectorAll(".still")) observer.unobserve(each), waiting.delete(each);
+  for (const each of element.querySelectorAll(".still")) (observer.unobserve(each), waiting.delete(each));
   element.remove();
+}
+
+/** While a search runs or a joint is dragged, frames are decoded one at a time, and leave it the other cores. */
+export function yieldToSearch(isOn) {
+  isYielding = isOn;
+  loadSome();
 }
 
 function loadSome() {
   for (const element of waiting) {
-    if (loading >= AT_ONCE) return;
+    if (loading >= (isYielding ? 1 : AT_ONCE)) return;
     waiting.delete(element);
     if (!element.isConnected) continue;
     observer.unobserve(element);
@@ -52,13 +59,22 @@ function framing(film, poses) {
   const wide = needed > filling * MOST_TRIM ? needed : clamp(needed * 1.25, filling / MOST_ZOOM, filling);
   const corner = (middle, extent, side) =>
     extent > side ? (side - extent) / 2 : clamp(middle - extent / 2, 0, side - extent);
-  return [corner(x + width / 2, wide, film.width), corner(y + height / 2, wide / SHAPE, film.height), wide, wide / SHAPE];
+  return [
+    corner(x + width / 2, wide, film.width),
+    corner(y + height / 2, wide / SHAPE, film.height),
+    wide,
+    wide / SHAPE,
+  ];
 }
 
 export function still({ film, time, people = [] }) {
   const poses = people.map((person) => person.points);
   const image = svg("image", { width: film.width, height: film.height, preserveAspectRatio: "none" });
-  const view = { viewBox: framing(film, poses).join(" "), preserveAspectRatio: "xMidYMid slice", "aria-hidden": "true" };
+  const view = {
+    viewBox: framing(film, poses).join(" "),
+    preserveAspectRatio: "xMidYMid slice",
+    "aria-hidden": "true",
+  };
   const element = svg("svg.still", view, image, poses.map(stickman));
   element.load = () =>
     new Promise((resolve) => {

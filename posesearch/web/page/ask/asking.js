@@ -11,7 +11,12 @@ import { pictureWay } from "./picture.js";
 
 /** A way has an `element`, and may have `enter`, `leave`, `show(query)` and `owns()`: whether it asked this. */
 export function askingPanel() {
-  const ways = { figure: figureWay(), picture: pictureWay(() => open("picture")), film: filmWay(), camera: cameraWay() };
+  const ways = {
+    figure: figureWay(),
+    picture: pictureWay(() => open("picture")),
+    film: filmWay(),
+    camera: cameraWay(),
+  };
   const names = { figure: "Figure", picture: "Picture", film: "Film", camera: "Camera" };
   const labels = Object.entries(names).map(([name, text]) => [name, [icon(name), text]]);
   const tabs = segments("Ways to ask", Object.fromEntries(labels), (name) => open(name, true));

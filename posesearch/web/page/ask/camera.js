@@ -1,6 +1,6 @@
 // Asking by striking the pose in front of a webcam. Results follow until the pose is held.
 
-import { address, ask } from "../address.js";
+import { address, ask, go, onAddress } from "../address.js";
 import { call } from "../api.js";
 import { button } from "../controls.js";
 import { fill, h, svg } from "../dom.js";
@@ -25,8 +25,13 @@ export function cameraWay() {
   const mirror = (picture) => h(".stage", {}, h(".mirror", {}, picture, overlay), count);
 
   function invite(problem) {
-    const zone = h("button.stage.blank", { type: "button", onclick: start }, icon("camera"),
-      h("strong", {}, "Turn on the camera"), "Strike a pose, and the results follow. Nothing is recorded.");
+    const zone = h(
+      "button.stage.blank",
+      { type: "button", onclick: start },
+      icon("camera"),
+      h("strong", {}, "Turn on the camera"),
+      "Strike a pose, and the results follow. Nothing is recorded.",
+    );
     fill(element, zone, problem && h("p.hint.failure", { role: "alert" }, problem));
   }
 
@@ -55,7 +60,12 @@ export function cameraWay() {
       stop();
       stream = video.srcObject = mine;
       if (!element.isConnected) return stop();
-      const hold = button("primary", null, `Hold the pose in ${COUNTDOWN} s`, () => (holdAt = Date.now() + 1000 * COUNTDOWN));
+      const hold = button(
+        "primary",
+        null,
+        `Hold the pose in ${COUNTDOWN} s`,
+        () => (holdAt = Date.now() + 1000 * COUNTDOWN),
+      );
       fill(overlay);
       fill(element, mirror(video), hint, h(".chips", {}, hold, button("quiet", null, "Turn off", leave)));
       await video.play();
@@ -64,7 +74,11 @@ export function cameraWay() {
         count.textContent = holdAt && !isDue ? Math.ceil((holdAt - Date.now()) / 1000) : "";
         if ((await look(mine)) && isDue) {
           leave();
-          return fill(element, mirror(canvas), h(".chips", {}, button("chip", "camera", "Take another", start)));
+          return fill(
+            element,
+            mirror(canvas),
+            h(".chips", {}, button("chip", "camera", "Take another", start)),
+          );
         }
         await new Promise((done) => setTimeout(done, REST));
       }
@@ -80,9 +94,13 @@ export function cameraWay() {
     if (!stream) return;
     stop();
     invite();
-    if (owns()) queueMicrotask(() => ask({ points: asked, view: address.get("view") }));
+    if (owns()) queueMicrotask(() => go({}));
   }
 
+  // Following would undo whatever is done with the results.
+  onAddress((passing) => {
+    if (!passing && (!owns() || address.has("right") || address.has("wrong"))) leave();
+  });
   invite();
   return { element, leave, owns };
 }

@@ -18,8 +18,12 @@ export function figureWay() {
   const stage = svg("svg.puppet", { role: "group", "aria-label": "The figure" }, drawing, handles);
   const saved = h(".saved");
   const named = NAMED_POSES.map(({ name, description, points }) =>
-    h("button", { type: "button", value: name, title: capital(description), onclick: () => ask({ pose: name }) },
-      glyph(points, true), poseName(name)),
+    h(
+      "button",
+      { type: "button", value: name, title: capital(description), onclick: () => ask({ pose: name }) },
+      glyph(points, true),
+      poseName(name),
+    ),
   );
 
   function draw() {
@@ -36,7 +40,12 @@ export function figureWay() {
     points = puppet(original);
     const [x, y, ...size] = bounds([points], 0.2, (_, number) => [...HANDLES, POINT.pelvis].includes(number));
     const [width, height] = ROOM.map((side) => side * Math.max(1, size[0] / ROOM[0], size[1] / ROOM[1]));
-    view = [x + (size[0] - width) / 2, y + size[1] - height + Math.max(0, height - size[1] - 130) / 2, width, height];
+    view = [
+      x + (size[0] - width) / 2,
+      y + size[1] - height + Math.max(0, height - size[1] - 130) / 2,
+      width,
+      height,
+    ];
     stage.setAttribute("viewBox", view.join(" "));
     draw();
   }
@@ -49,7 +58,8 @@ export function figureWay() {
 
   function handle(joint) {
     let dragged = false;
-    const move = ([x, y]) => pull(points, joint, [clamp(x, view[0], view[0] + view[2]), clamp(y, view[1], view[1] + view[3])]);
+    const move = ([x, y]) =>
+      pull(points, joint, [clamp(x, view[0], view[0] + view[2]), clamp(y, view[1], view[1] + view[3])]);
     const nudge = (dx, dy) => () => {
       move([points[joint][0] + dx * KEY_STEP, points[joint][1] + dy * KEY_STEP]);
       dragged = true;
@@ -69,7 +79,9 @@ export function figureWay() {
         onpointerdown: (event) => element.setPointerCapture(event.pointerId),
         onpointermove(event) {
           if (!element.hasPointerCapture(event.pointerId)) return;
-          const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(stage.getScreenCTM().inverse());
+          const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(
+            stage.getScreenCTM().inverse(),
+          );
           move([x, y]);
           dragged = true;
           changed(true);
@@ -81,13 +93,19 @@ export function figureWay() {
       svg("circle.grip", { r: 20 }),
       svg("circle.knob", { r: 7.5 }),
     );
-    const arrows = { ArrowLeft: nudge(-1, 0), ArrowRight: nudge(1, 0), ArrowUp: nudge(0, -1), ArrowDown: nudge(0, 1) };
+    const arrows = {
+      ArrowLeft: nudge(-1, 0),
+      ArrowRight: nudge(1, 0),
+      ArrowUp: nudge(0, -1),
+      ArrowDown: nudge(0, 1),
+    };
     return onKeys(element, { ...arrows, Delete: flip, Backspace: flip });
   }
 
   function highlight() {
     for (const each of named) each.ariaPressed = each.value === address.get("pose");
-    for (const each of saved.querySelectorAll("button")) each.ariaPressed = each.value === address.get("classifier");
+    for (const each of saved.querySelectorAll("button"))
+      each.ariaPressed = each.value === address.get("classifier");
     stage.classList.toggle("idle", address.has("classifier"));
   }
 

@@ -39,10 +39,15 @@ export function filmWay() {
   /** The frame and its people change together, once both have come. */
   const look = latest(async (seconds, isAsking = false) => {
     const image = h("img", { src: stillAddress(film, seconds) });
-    const frame = image.decode().then(() => image.src, () => null);
+    const frame = image.decode().then(
+      () => image.src,
+      () => null,
+    );
     try {
       const found = await call("people", { film: film.key, time: seconds });
-      const numbers = found.people.filter(({ track }) => followed.includes(track)).map(({ number }) => number);
+      const numbers = followed.flatMap(
+        (track) => found.people.find((each) => each.track === track)?.number ?? [],
+      );
       stage.show(found.film, await frame, found.people, numbers);
       if (isAsking) stage.choose(numbers);
     } catch (error) {
@@ -52,15 +57,27 @@ export function filmWay() {
 
   function layOut() {
     if (!film) {
-      const zone = h("button.stage.blank", { type: "button", onclick: choose }, icon("film"),
-        h("strong", {}, "Choose a film"), "Scrub to a moment, and click a person.");
+      const zone = h(
+        "button.stage.blank",
+        { type: "button", onclick: choose },
+        icon("film"),
+        h("strong", {}, "Choose a film"),
+        "Scrub to a moment, and click a person.",
+      );
       return fill(element, zone);
     }
     const name = button("picker", film.rate ? "film" : "picture", film.name, choose);
     name.append(icon("down"));
     const controls = film.rate > 0 && [position.element, moving.on && range.element];
     const focused = document.activeElement;
-    fill(element, name, stage.element, controls, h(".chips", {}, film.rate > 0 && moving, stage.pairing), stage.hint);
+    fill(
+      element,
+      name,
+      stage.element,
+      controls,
+      h(".chips", {}, film.rate > 0 && moving, stage.pairing),
+      stage.hint,
+    );
     focused.focus({ preventScroll: true });
   }
 

@@ -41,7 +41,12 @@ export function pictureWay(reveal) {
     try {
       const found = await call("picture", file);
       const another = button("chip", "picture", "Another picture", () => chooser.click());
-      fill(body, stage.element, stage.hint, h(".chips", {}, found.people.length > 1 && stage.pairing, another));
+      fill(
+        body,
+        stage.element,
+        stage.hint,
+        h(".chips", {}, found.people.length > 1 && stage.pairing, another),
+      );
       const first = found.prominent ? [found.prominent] : [];
       stage.pairing.on = false;
       stage.show(found, found.image, found.people, first);
@@ -67,5 +72,8 @@ export function pictureWay(reveal) {
     if (event.dataTransfer.files.length) take(event, event.dataTransfer);
     else complain(new Error("That is a link, not a picture. Copy the picture and paste it here."));
   });
-  return { element: h("div", {}, body, chooser), owns: () => String(address.getAll("points")) === String(asked) };
+  return {
+    element: h("div", {}, body, chooser),
+    owns: () => String(address.getAll("points")) === String(asked),
+  };
 }

@@ -23,7 +23,10 @@ export const HANDLES = [POINT.crown, POINT.neck, ...LIMBS.flatMap(({ middle, end
 
 const limbOf = (joint) => LIMBS.find(({ middle, end }) => joint === middle || joint === end);
 const heading = (from, to) => Math.atan2(to[1] - from[1], to[0] - from[0]);
-const along = (from, angle, length) => [from[0] + length * Math.cos(angle), from[1] + length * Math.sin(angle)];
+const along = (from, angle, length) => [
+  from[0] + length * Math.cos(angle),
+  from[1] + length * Math.sin(angle),
+];
 const place = (point, [x, y]) => point.splice(0, 2, x, y);
 
 function turn(points, chosen, pivot, angle) {
@@ -53,7 +56,10 @@ function reachFor(root, middle, lengths, target) {
   const span = clamp(distance(root, target), Math.abs(upper - lower) + 1, upper + lower);
   const bend = Math.acos(clamp((upper ** 2 + span ** 2 - lower ** 2) / (2 * upper * span), -1, 1));
   const [one, other] = [bend, -bend].map((angle) => along(root, heading(root, target) + angle, upper));
-  return [distance(one, middle) < distance(other, middle) ? one : other, along(root, heading(root, target), span)];
+  return [
+    distance(one, middle) < distance(other, middle) ? one : other,
+    along(root, heading(root, target), span),
+  ];
 }
 
 /** The point nearest to a target that a bone of some length can end in. */
@@ -63,7 +69,8 @@ const held = (from, target, length) =>
 export function pull(points, joint, target) {
   const limb = limbOf(joint);
   if (!limb) {
-    const [chosen, pivot] = joint === POINT.neck ? [ABOVE_HIPS, points[POINT.pelvis]] : [HEAD, points[POINT.neck]];
+    const [chosen, pivot] =
+      joint === POINT.neck ? [ABOVE_HIPS, points[POINT.pelvis]] : [HEAD, points[POINT.neck]];
     return turn(points, chosen, pivot, heading(pivot, target) - heading(pivot, points[joint]));
   }
   const [root, middle, end] = [points[limb.root], points[limb.middle], points[limb.end]];
@@ -71,13 +78,19 @@ export function pull(points, joint, target) {
   if (joint === limb.end) {
     const lengths = [distance(root, middle), distance(middle, end)];
     const stretch = Math.max(distance(root, target) / (lengths[0] + lengths[1]), 1);
-    const stretched = lengths.map((length, bone) => Math.max(length, Math.min(length * stretch, limb.reach[bone]), 1));
+    const stretched = lengths.map((length, bone) =>
+      Math.max(length, Math.min(length * stretch, limb.reach[bone]), 1),
+    );
     reachFor(root, middle, stretched, target).forEach((found, bone) => place([middle, end][bone], found));
   } else {
     place(middle, held(root, target, limb.reach[0]));
     place(end, held(middle, end, limb.reach[1]));
   }
-  for (const tip of limb.tips) place(points[tip], [0, 1].map((axis) => points[tip][axis] + end[axis] - before[axis]));
+  for (const tip of limb.tips)
+    place(
+      points[tip],
+      [0, 1].map((axis) => points[tip][axis] + end[axis] - before[axis]),
+    );
   turn(points, limb.tips, end, heading(middle, end) - angle);
   if (!isSeen(points[joint])) setSeen(points, joint, true);
 }

@@ -17,9 +17,16 @@ export function scrubber(onchange) {
   const track = slider("Time in the film", { oninput: () => seek(track.valueAsNumber / film.rate) });
   const field = h("input.clock", {
     "aria-label": "Time",
-    onchange: () => seek(field.value.replace(",", ".").split(":").reduce((sum, part) => sum * 60 + Number(part), 0)),
+    onchange: () =>
+      seek(
+        field.value
+          .replace(",", ".")
+          .split(":")
+          .reduce((sum, part) => sum * 60 + Number(part), 0),
+      ),
   });
-  const step = (picture, label, frames) => iconButton(picture, label, () => seek(time + frames() / film.rate));
+  const step = (picture, label, frames) =>
+    iconButton(picture, label, () => seek(time + frames() / film.rate));
 
   function set(newFilm, seconds) {
     [film, time] = [newFilm, seconds];
@@ -65,7 +72,7 @@ export function rangeTrack(onchange) {
     const [start, end] = bounds();
     const share = (seconds) => (seconds - first.min) / (first.max - first.min);
     styled(track, { "--from": share(start), "--to": share(end) });
-    caption.replaceChildren(...[clock(start, 2), duration(end - start), clock(end, 2)].map((text) => h("span", {}, text)));
+    caption.textContent = `${clock(start, 2)} to ${clock(end, 2)} · ${duration(end - start)}`;
   }
 
   function around(film, time, given) {
@@ -77,5 +84,10 @@ export function rangeTrack(onchange) {
     draw();
   }
 
-  return { element: h("div", {}, track, caption), around, bounds, middle: () => (bounds()[0] + bounds()[1]) / 2 };
+  return {
+    element: h("div", {}, track, caption),
+    around,
+    bounds,
+    middle: () => (bounds()[0] + bounds()[1]) / 2,
+  };
 }

@@ -5,7 +5,7 @@ import { fill, h, onKeys, svg } from "../dom.js";
 import { bounds } from "../skeleton.js";
 import { stickman } from "../stickman.js";
 
-/** `onchoose` gets the chosen people, from left to right. */
+/** `onchoose` gets the chosen people, in the order of their choosing. */
 export function peopleStage(onchoose) {
   const [image, figures] = [svg("image", { preserveAspectRatio: "none" }), svg("g")];
   const picture = svg("svg", { role: "group", "aria-label": "The people in the picture" }, image, figures);
@@ -14,18 +14,22 @@ export function peopleStage(onchoose) {
   let [people, chosen] = [[], []];
 
   function mark() {
-    for (const figure of figures.children) figure.ariaPressed = chosen.includes(figure.number);
+    for (const figure of figures.children) {
+      figure.ariaPressed = chosen.includes(figure.number);
+      figure.classList.toggle("partner", chosen.length > 1 && figure.number === chosen[1]);
+    }
     const wanted = pairing.on ? 2 : 1;
     if (!people.length) hint.textContent = "Nobody was found in this frame.";
     else if (people.length < wanted) hint.textContent = "This frame has only one person.";
-    else if (chosen.length < wanted) hint.textContent = chosen.length ? "Now click the other person." : "Click a person.";
+    else if (chosen.length < wanted)
+      hint.textContent = chosen.length ? "Now click the other person." : "Click a person.";
     else hint.textContent = people.length > wanted ? "Click somebody else to search for them." : "";
   }
 
   function choose(numbers) {
     chosen = numbers.slice(pairing.on ? -2 : -1);
     mark();
-    if (chosen.length === (pairing.on ? 2 : 1)) onchoose(people.filter(({ number }) => chosen.includes(number)));
+    if (chosen.length === (pairing.on ? 2 : 1)) onchoose(chosen.map((number) => people[number - 1]));
   }
 
   function figure({ number, points }, frame) {
@@ -58,7 +62,10 @@ export function peopleStage(onchoose) {
       image.setAttribute("height", height);
       if (address) image.setAttribute("href", address);
       else image.removeAttribute("href");
-      fill(figures, people.map((person) => figure(person, { width, height })).sort((a, b) => b.area - a.area));
+      fill(
+        figures,
+        people.map((person) => figure(person, { width, height })).sort((a, b) => b.area - a.area),
+      );
       mark();
     },
   };

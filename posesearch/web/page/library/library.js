@@ -13,6 +13,7 @@ import { filmCard, filmList } from "./films.js";
 import { pickFolder } from "./folders.js";
 import { progressPanel } from "./progress.js";
 
+const LIVE_LIST = 1000; // files, up to which the list is read again as each is added
 const PARADE = ["walking", "hips", "arabesque", "star", "tree", "warrior", "running"];
 
 const change = (name, fields) => call(name, fields).then(refreshStatus, complain);
@@ -38,16 +39,30 @@ const welcome = () =>
   h(
     "section.welcome",
     {},
-    h(".parade", {}, PARADE.flatMap((name) => NAMED_POSES.filter((pose) => pose.name === name)).map(({ points }) =>
-      glyph(points.map(([x, y]) => [x, y, 0, 1])))),
+    h(
+      ".parade",
+      {},
+      PARADE.flatMap((name) => NAMED_POSES.filter((pose) => pose.name === name)).map(({ points }) =>
+        glyph(points.map(([x, y]) => [x, y, 0, 1])),
+      ),
+    ),
     h("h1", {}, "Find every moment in which somebody stands a given way"),
-    h("p", {}, "Start with a folder of films or pictures. They stay where they are, and never leave this computer."),
+    h(
+      "p",
+      {},
+      "Start with a folder of films or pictures. They stay where they are, and never leave this computer.",
+    ),
     button("primary", "folder", "Choose a folder", add),
   );
 
 /** `onfilm` gets a film that was clicked. */
 export function libraryView(onfilm) {
-  const bin = (film) => h(".actions", {}, iconButton("remove", `Remove ${film.name}`, () => remove(film.name, [film.key])));
+  const bin = (film) =>
+    h(
+      ".actions",
+      {},
+      iconButton("remove", `Remove ${film.name}`, () => remove(film.name, [film.key])),
+    );
   const removeAll = button("quiet", "remove", "", async () => {
     const keys = await list.everyKey();
     remove(counted(keys.length, "file"), keys);
@@ -58,17 +73,39 @@ export function libraryView(onfilm) {
       removeAll.lastChild.textContent = `Remove these ${count}`;
     },
   });
-  const [facts, classifiers, progress, greeting] = [h("p.remark"), h(".chips.classifiers"), progressPanel(), welcome()];
-  const heading = h("header", {}, h(".titles", {}, h("h1", {}, "Library"), facts), removeAll, list.filter, button("primary", "add", "Add a folder", add));
+  const [facts, classifiers, progress, greeting] = [
+    h("p.remark"),
+    h(".chips.classifiers"),
+    progressPanel(),
+    welcome(),
+  ];
+  const heading = h(
+    "header",
+    {},
+    h(".titles", {}, h("h1", {}, "Library"), facts),
+    removeAll,
+    list.filter,
+    button("primary", "add", "Add a folder", add),
+  );
   let isStale = true;
 
   function describe() {
     const isBare = !status.files && !isIndexing();
     [greeting.hidden, heading.hidden, list.element.hidden] = [!isBare, isBare, !status.files];
-    facts.textContent = [counted(status.files, "file"), duration(status.seconds), counted(status.shots, "shot"), counted(status.poses, "pose")].join(" · ");
+    facts.textContent = [
+      counted(status.files, "file"),
+      duration(status.seconds),
+      counted(status.shots, "shot"),
+      counted(status.poses, "pose"),
+    ].join(" · ");
     facts.title = status.path;
     const chips = status.classifiers.map((name) =>
-      h("span.chip.split", {}, button("plain", null, name, () => ask({ classifier: name })), iconButton("wrong", `Delete ${name}`, () => removeClassifier(name))),
+      h(
+        "span.chip.split",
+        {},
+        button("plain", null, name, () => ask({ classifier: name })),
+        iconButton("wrong", `Delete ${name}`, () => removeClassifier(name)),
+      ),
     );
     fill(classifiers, chips.length && [h("h3", {}, "Classifiers"), chips]);
   }
@@ -77,7 +114,7 @@ export function libraryView(onfilm) {
   onStatus(describe);
   return {
     element: h(".page", {}, greeting, heading, progress, classifiers, list.element),
-    libraryChanged: () => (isStale = true),
+    libraryChanged: () => (isStale ||= !isIndexing() || status.files < LIVE_LIST),
     leave: () => (isStale = true),
     show() {
       document.title = "Library · posesearch";

@@ -11,7 +11,8 @@ import { percent, poseName } from "../words.js";
 
 function group({ share, name, examples }, row, [largest]) {
   const [centre] = examples;
-  const onclick = () => ask({ moment: centre.moment, parts: null, film: null, show: null, "other-shots": null });
+  const onclick = () =>
+    ask({ moment: centre.moment, parts: null, film: null, show: null, "other-shots": null });
   return h(
     "button.group",
     { type: "button", onclick },
@@ -29,14 +30,20 @@ function group({ share, name, examples }, row, [largest]) {
 
 export function overviewView() {
   const body = h("div");
-  const explanation = "Shares are of the people who show both arms, frame by frame. Click a pose to see its moments.";
+  const explanation =
+    "Shares are of the people who show both arms, frame by frame. Click a pose to see its moments.";
   let isStale = true;
 
   const load = latest(async () => {
     fill(body, waiting("Grouping the library’s poses…"));
     try {
       const groups = await call("overview");
-      fill(body, groups.length ? h(".groups", {}, groups.map(group)) : state("No poses to group yet", "Nobody in the library shows both arms."));
+      fill(
+        body,
+        groups.length
+          ? h(".groups", {}, groups.map(group))
+          : state("No poses to group yet", "Nobody in the library shows both arms."),
+      );
     } catch (error) {
       isStale = true;
       fill(body, state("The poses cannot be grouped", error.message));
@@ -44,7 +51,12 @@ export function overviewView() {
   });
 
   return {
-    element: h(".page", {}, h("header", {}, h(".titles", {}, h("h1", {}, "Common poses"), h("p.remark", {}, explanation))), body),
+    element: h(
+      ".page",
+      {},
+      h("header", {}, h(".titles", {}, h("h1", {}, "Common poses"), h("p.remark", {}, explanation))),
+      body,
+    ),
     libraryChanged: () => (isStale ||= !isIndexing()),
     show() {
       document.title = "Common poses · posesearch";

@@ -21,6 +21,8 @@ const FORMATS = {
   ],
 };
 
+const NEED_FILES = ["", ".mp4", ".otio", ".edl"];
+
 /** Save what a call returns. */
 export async function download(call, fields, what) {
   const notice = notify([h(".spinner"), `Exporting ${what}…`], { seconds: 0 });
@@ -40,14 +42,26 @@ export async function download(call, fields, what) {
 export function offerExports(hits, address) {
   const what = counted(hits.length, "moment");
   const fields = { address, hits: hits.map(({ film, people, ...rest }) => rest) };
+  const offline = hits.filter((hit) => hit.offline).length;
+
+  async function save(suffix) {
+    element.close();
+    await download("export", { ...fields, suffix }, what);
+    if (!NEED_FILES.includes(suffix) || !offline || offline === hits.length) return;
+    complain(new Error(`That leaves out ${counted(offline, "moment")} on a drive that is not plugged in.`));
+  }
+
   const offer = ([suffix, name, purpose]) =>
     h(
       "button.format",
-      { type: "button", onclick: () => (element.close(), download("export", { ...fields, suffix }, what)) },
+      { type: "button", onclick: () => save(suffix) },
       h("span.suffix", {}, suffix || ".zip"),
       h("strong", {}, name),
       h("span", {}, purpose),
     );
-  const groups = Object.entries(FORMATS).map(([title, formats]) => h("section", {}, h("h3", {}, title), formats.map(offer)));
+  const groups = Object.entries(FORMATS).map(([title, formats]) =>
+    h("section", {}, h("h3", {}, title), formats.map(offer)),
+  );
   const element = dialog("medium", `Export ${what}`, h(".formats.scrolling", {}, groups));
+  element.querySelector(".format").focus();
 }

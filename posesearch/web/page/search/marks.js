@@ -32,7 +32,12 @@ async function save(name) {
 
 export function marksBar() {
   const list = h(".marked");
-  const name = h("input", { "aria-label": "Name of the classifier", placeholder: "Name this pose", required: true, maxlength: 80 });
+  const name = h("input", {
+    "aria-label": "Name of the classifier",
+    placeholder: "Name this pose",
+    required: true,
+    maxlength: 80,
+  });
   const onsubmit = (event) => (event.preventDefault(), save(name.value.trim()).catch(complain));
   const element = h(
     ".marks",
@@ -49,11 +54,19 @@ export function marksBar() {
     if (now === shown) return;
     if (element.hidden) name.value = address.get("classifier") ?? "";
     [shown, element.hidden] = [now, !marks.length];
-    fill(list, marks.map((each) => {
-      const title = `Take back “${each.verdict}” for ${each.film.name} at ${clock(each.time, 1)}`;
-      const onclick = () => go({ [each.verdict]: without(each.verdict, each.moment) });
-      return h(`button.${each.verdict}`, { type: "button", title, onclick }, still(each), icon(each.verdict));
-    }));
+    fill(
+      list,
+      marks.map((each) => {
+        const title = `Take back “${each.verdict}” for ${each.film.name} at ${clock(each.time, 1)}`;
+        const onclick = () => go({ [each.verdict]: without(each.verdict, each.moment) });
+        return h(
+          `button.${each.verdict}`,
+          { type: "button", title, onclick },
+          still(each),
+          icon(each.verdict),
+        );
+      }),
+    );
   }
 
   return { element, show };

@@ -7,19 +7,44 @@ import { pickFilms } from "../library/films.js";
 import { counted } from "../words.js";
 
 const MENUS = [
-  ["parts", "Body parts", [
-    ["", "Visible limbs"], ["upper", "Upper body"], ["full", "Whole body"], ["arms", "Arms"], ["legs", "Legs"],
-    ["left-arm", "Left arm"], ["right-arm", "Right arm"],
-  ]],
-  ["per-film", "Hits from each film", [
-    ["", "Any number a film"], ...["1", "2", "3", "5", "10"].map((count) => [count, `At most ${count} a film`]),
-  ]],
-  ["order", "Order", [["", "Closest first"], ["time", "In time order"]]],
+  [
+    "parts",
+    "Body parts",
+    [
+      ["", "Visible limbs"],
+      ["upper", "Upper body"],
+      ["full", "Whole body"],
+      ["arms", "Arms"],
+      ["legs", "Legs"],
+      ["left-arm", "Left arm"],
+      ["right-arm", "Right arm"],
+    ],
+  ],
+  [
+    "per-film",
+    "Hits from each film",
+    [
+      ["", "No limit per film"],
+      ...["1", "2", "3", "5", "10"].map((count) => [count, `At most ${count} per film`]),
+    ],
+  ],
+  [
+    "order",
+    "Order",
+    [
+      ["", "Closest first"],
+      ["time", "In time order"],
+    ],
+  ],
 ];
 
 function menu([field, label, choices]) {
   const options = choices.map(([value, text]) => h("option", { value }, text));
-  return h("select.chip", { name: field, "aria-label": label, onchange: ({ target }) => go({ [field]: target.value }) }, options);
+  return h(
+    "select.chip",
+    { name: field, "aria-label": label, onchange: ({ target }) => go({ [field]: target.value }) },
+    options,
+  );
 }
 
 export function optionsBar() {
@@ -32,7 +57,16 @@ export function optionsBar() {
     if (keys) go({ film: keys });
   });
   return {
-    element: h(".options.chips", { role: "group", "aria-label": "Options" }, parts, films, perFilm, order, mirror, otherShots),
+    element: h(
+      ".options.chips",
+      { role: "group", "aria-label": "Options" },
+      parts,
+      films,
+      perFilm,
+      order,
+      mirror,
+      otherShots,
+    ),
 
     show(query) {
       for (const each of menus) {

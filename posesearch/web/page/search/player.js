@@ -20,10 +20,16 @@ function keepInStep(follower, leader) {
   const matching = (time) => early + ((late - early) * (time - from)) / (to - from);
   const due = matching(leader.now());
   const isPaused = leader.video.paused;
-  if (isPaused !== follower.video.paused && !follower.video.ended) follower.video[isPaused ? "pause" : "play"]()?.catch(() => {});
+  if (isPaused !== follower.video.paused && !follower.video.ended)
+    follower.video[isPaused ? "pause" : "play"]()?.catch(() => {});
   if (follower.video.seeking) return;
-  if (Math.abs(due - follower.now()) > (isPaused || follower.video.ended ? 0.1 : JUMP)) return follower.seek(due);
-  follower.video.playbackRate = clamp((matching(leader.now() + CATCH_UP) - follower.now()) / CATCH_UP, 0.1, 4);
+  if (Math.abs(due - follower.now()) > (isPaused || follower.video.ended ? 0.1 : JUMP))
+    return follower.seek(due);
+  follower.video.playbackRate = clamp(
+    (matching(leader.now() + CATCH_UP) - follower.now()) / CATCH_UP,
+    0.1,
+    4,
+  );
 }
 
 export function play(hits, first, query) {
@@ -31,22 +37,38 @@ export function play(hits, first, query) {
   const [title, screens, time, score] = [h("span"), h(".screens"), h("span.clock"), h("span.details")];
   const pause = () => main.isReady && main.video[main.video.paused ? "play" : "pause"]()?.catch(() => {});
   const pauser = iconButton("pause", "Pause or play", pause, { autofocus: true });
-  const track = h("input", { type: "range", step: "any", "aria-label": "Time", oninput: () => main.seek(track.valueAsNumber) });
+  const track = h("input", {
+    type: "range",
+    step: "any",
+    "aria-label": "Time",
+    oninput: () => main.seek(track.valueAsNumber),
+  });
   const transport = h(".transport", {}, pauser, h(".span", {}, track), time);
   const skeleton = toggle("Skeleton", (on) => screens.classList.toggle("bare", !on));
   const turn = (count) => () => hits[hits.indexOf(hit) + count] && show(hits[hits.indexOf(hit) + count]);
   const [previous, next] = [iconButton("back", "Previous", turn(-1)), iconButton("on", "Next", turn(1))];
   const like = () => (element.close(), moreLike(hit));
   const canMark = isMarkable(first);
-  const judge = (verdict) => () => canMark && (mark(hit, verdict), hit === hits.at(-1) ? element.close() : turn(1)());
+  const judge = (verdict) => () =>
+    canMark && (mark(hit, verdict), hit === hits.at(-1) ? element.close() : turn(1)());
   const actions = [
     button("chip", "search", "More like this", like),
-    canMark && [button("chip", "right", "Right", judge("right")), button("chip", "wrong", "Wrong", judge("wrong"))],
+    canMark && [
+      button("chip", "right", "Right", judge("right")),
+      button("chip", "wrong", "Wrong", judge("wrong")),
+    ],
     skeleton,
   ];
   const footer = h("footer", {}, h(".chips", {}, actions), h(".steps", {}, score, previous, next));
   const element = dialog("player", title, screens, transport, footer);
-  onKeys(element, { ArrowLeft: turn(-1), ArrowRight: turn(1), " ": pause, m: like, y: judge("right"), n: judge("wrong") });
+  onKeys(element, {
+    ArrowLeft: turn(-1),
+    ArrowRight: turn(1),
+    " ": pause,
+    m: like,
+    y: judge("right"),
+    n: judge("wrong"),
+  });
   skeleton.on = true;
 
   async function show(chosen) {
@@ -57,8 +79,14 @@ export function play(hits, first, query) {
     title.textContent = element.ariaLabel = place(hit);
     score.textContent = `${hits.indexOf(hit) + 1} of ${hits.length} · score ${hit.score.toFixed(2)}`;
     [previous.disabled, next.disabled] = [hit === hits[0], hit === hits.at(-1)];
-    const captioned = (each, text) => h("figure", {}, each.element, h("figcaption", {}, text));
-    fill(screens, beside ? [captioned(beside, "Your movement"), captioned(main, hit.mirrored ? "Hit, mirrored" : "Hit")] : main.element);
+    const captioned = (each, text) =>
+      styled(h("figure", {}, each.element, h("figcaption", {}, text)), { "--shape": each.shape });
+    fill(
+      screens,
+      beside
+        ? [captioned(beside, "Your movement"), captioned(main, hit.mirrored ? "Hit, mirrored" : "Hit")]
+        : main.element,
+    );
     element.classList.toggle("pair", Boolean(beside));
     transport.hidden = !hit.film.rate;
     for (const each of [main, beside].filter(Boolean)) each.ready.then((isReady) => (each.isReady = isReady));
@@ -78,10 +106,9 @@ export function play(hits, first, query) {
   function follow() {
     if (!element.open) return;
     if (main.isReady) {
-      main.draw();
       track.value = main.now();
       time.textContent = clock(main.now(), 1);
-      if (beside?.isReady) keepInStep(beside, main), beside.draw();
+      if (beside?.isReady) keepInStep(beside, main);
     }
     requestAnimationFrame(follow);
   }

@@ -7,6 +7,7 @@ import { button, segments, state, waiting } from "../controls.js";
 import { fill, h, onKeys, whenNear } from "../dom.js";
 import { isIndexing } from "../status.js";
 import { NAMED_POSES } from "../skeleton.js";
+import { yieldToSearch } from "../stills.js";
 import { capital, clock, counted, poseName } from "../words.js";
 import { download, offerExports } from "./exports.js";
 import { hitGrid } from "./grid.js";
@@ -21,7 +22,9 @@ function titleOf({ film, time, range, people }) {
   if (address.has("classifier")) return address.get("classifier");
   if (address.has("pose")) return poseName(address.get("pose"));
   if (!film) return people.length > 1 ? "Your two people" : "Your pose";
-  const when = range ? `, ${range.map((seconds) => clock(seconds, 1)).join(" to ")}` : ` at ${clock(time, 1)}`;
+  const when = range
+    ? `, ${range.map((seconds) => clock(seconds, 1)).join(" to ")}`
+    : ` at ${clock(time, 1)}`;
   return `Like ${film.name}${film.rate ? when : ""}`;
 }
 
@@ -30,7 +33,11 @@ const byTime = (a, b) => a.path.localeCompare(b.path) || a.time - b.time;
 export function searchView() {
   const [asking, options, marks, timelines] = [askingPanel(), optionsBar(), marksBar(), timelinesView()];
   const grid = hitGrid(showChoice);
-  const [title, remark, notice] = [h("h1"), h("p.remark", { role: "status" }), h("div", {}, waiting("Searching…"))];
+  const [title, remark, notice] = [
+    h("h1"),
+    h("p.remark", { role: "status" }),
+    h("div", {}, waiting("Searching…")),
+  ];
   const tabs = segments("Show", { moments: "Moments", timeline: "Timeline" }, (name) =>
     go({ show: name === "timeline" && name }),
   );
@@ -39,33 +46,53 @@ export function searchView() {
     else if (answer?.hits.length) offerExports(grid.chosen(), String(address));
   };
   const exporting = button("primary", "export", "Export", exportHits);
-  const more = button("quiet.more", null, "Show more", () => answer?.more && search(answer.question, answer.top + PAGE));
+  const more = button(
+    "quiet.more",
+    null,
+    "Show more",
+    () => answer?.more && search(answer.question, answer.top + PAGE),
+  );
   const moments = h("div", {}, grid.element, more);
   const heading = h("header", {}, h(".titles", {}, title, remark), tabs, exporting);
-  const results = h("section.results", { "aria-label": "Results" }, heading, options.element, marks.element,
-    notice, moments, timelines.element);
+  const results = h(
+    "section.results",
+    { "aria-label": "Results" },
+    heading,
+    options.element,
+    marks.element,
+    notice,
+    moments,
+    timelines.element,
+  );
   let [answer, asked, passing] = [null, null, false];
 
   const search = latest(async (wanted, top) => {
     const topic = subject();
     results.ariaBusy = true;
+    yieldToSearch(true);
     try {
       const found = await call("search", { address: wanted, top });
       if (!passing && topic !== answer?.topic) scrollTo({ top: Math.min(scrollY, results.offsetTop - 60) });
-      answer = { ...found, question: wanted,  topic, top };
+      answer = { ...found, question: wanted, topic, top };
       if (topic === subject()) asking.show(answer.query);
       draw();
     } catch (error) {
       answer = null;
       const again = button("quiet", null, "Try again", () => search(question(), PAGE));
-      draw(state("This search did not work", error.message, again));
+      const afresh = button("quiet", null, "Start afresh", () => (location.hash = ""));
+      draw(state("This search did not work", error.message, h(".chips", {}, again, afresh)));
     }
     results.ariaBusy = asked !== wanted;
+    yieldToSearch(passing);
   });
 
   function showChoice() {
     const count = grid.chosenCount();
-    exporting.lastChild.textContent = address.has("show") ? "Export the table" : count ? `Export ${count} chosen` : "Export";
+    exporting.lastChild.textContent = address.has("show")
+      ? "Export the table"
+      : count
+        ? `Export ${count} chosen`
+        : "Export";
   }
 
   function draw(failure) {
@@ -79,7 +106,12 @@ export function searchView() {
     const extent = answer?.more ? `The best ${hits.length} moments` : counted(hits.length, "moment");
     const described = NAMED_POSES.find(({ name }) => name === address.get("pose"))?.description;
     const listing = hits.length && `${extent}, ${inOrder ? "in time order" : "closest first"}`;
-    remark.textContent = [described && capital(described), isTimeline ? "Where it occurs in each film" : listing].filter(Boolean).join(" · ");
+    remark.textContent = [
+      described && capital(described),
+      isTimeline ? "Where it occurs in each film" : listing,
+    ]
+      .filter(Boolean)
+      .join(" · ");
     const advice = isIndexing() ? "Files are still being added." : "Try other body parts, or more films.";
     fill(notice, failure ?? (!hits.length && !isTimeline && state("No moment matches", advice)));
     [moments.hidden, timelines.element.hidden] = [isTimeline, !isTimeline || !answer];
@@ -93,7 +125,8 @@ export function searchView() {
 
   // More hits would land above the reader in time order, so there they wait for the button.
   const watchEnd = whenNear(more, () => {
-    if (!passing && scrollY > 0 && asked === answer?.question && address.get("order") !== "time") more.click();
+    if (!passing && scrollY > 0 && asked === answer?.question && address.get("order") !== "time")
+      more.click();
   });
   addEventListener("scroll", () => more.isConnected && watchEnd(), { passive: true });
 
@@ -111,6 +144,7 @@ export function searchView() {
     show(isPassing) {
       if (!subject()) return assume({ pose: FIRST_POSE });
       passing = isPassing;
+      yieldToSearch(passing);
       if (question() === asked) return answer && draw();
       asked = question();
       search(asked, subject() === answer?.topic ? answer.top : PAGE);
