@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from posesearch.pose.descriptors import DEFAULT, DESCRIPTORS, Probe, load_descri
 from posesearch.pose.parts import compared_parts
 from posesearch.pose.person import Person, most_prominent
 from posesearch.pose.poses import Poses
-from posesearch.query.classifiers import Classifier, Examples, Lesson
+from posesearch.query.classifiers import DETECTORS, Classifier, Examples, Lesson
 from posesearch.query.motion import KeyKinetics, MotionSearch
 from posesearch.query.people import hits_of
 from posesearch.query.probes import pose_probe
@@ -216,9 +217,14 @@ class Library(Collection):
         files = self.files() if ids is None else list(self._files.by_id(ids).values())
         return timelines(search, files, weights, usual if min_score is None else min_score)
 
-    def _search(self, wanted: Wanted, *asked: Any) -> Search:
-        name, probe = self.probe(*asked)
-        return Search(self._tracks, self.vectors(name), load_descriptor(name), probe, wanted)
+    def _search(self, wanted: Wanted, query: Person | Classifier, *asked: Any) -> Search:
+        name, probe = self.probe(query, *asked)
+        scorer = None
+        if isinstance(query, Classifier) and query.model:
+            from posesearch.query.detectors import detector_scores
+
+            scorer = partial(detector_scores, query, self.store)
+        return Search(self._tracks, self.vectors(name), load_descriptor(name), probe, wanted, scorer)
 
     def _refuse_if_empty(self) -> None:
         if self.empty:
@@ -278,14 +284,20 @@ class Library(Collection):
         sample: bool | None = None,
         seed: int = 0,
         save: bool = True,
+        detector: str | None = None,
     ) -> Classifier:
         """Learn a pose from people, or from REFs, of which a range follows that person's track.
 
-        Negatives are sampled from the library if none are given, or if `sample` is true.
+        Negatives are sampled from the library if none are given, or if `sample` is true. With a
+        `detector` (root, parts or sliding) a part-based model of the pixels is learnt, not a linear SVM.
         """
         if not name.strip():
             raise Error("a classifier needs a name, such as hips")
-        chosen = DESCRIPTORS.spelling(descriptor or DEFAULT)
+        chosen = DESCRIPTORS.spelling(descriptor or ("hog" if detector else DEFAULT))
+        if detector not in (None, *DETECTORS):
+            raise Error(f"there is no detector named {detector!r}; choose one of {', '.join(DETECTORS)}")
+        if detector and (chosen != "hog" or parts):
+            raise Error("a detector reads the HOG of the whole upper body; leave out the descriptor and parts")
         wanted, unwanted = (
             [self.example(example) for example in group or ()] for group in (positives, negatives)
         )
@@ -296,7 +308,7 @@ class Library(Collection):
             Examples.of([_described(passage, chosen) for passage in group]) for group in (wanted, unwanted)
         )
         own_tracks = self._tracks_during(wanted if sample else [])
-        return self._learn(name, Lesson(chosen, *examples, sample, own_tracks, parts, seed), save)  # type: ignore[call-arg, arg-type]
+        return self._learn(name, Lesson(chosen, *examples, sample, own_tracks, parts, seed, detector), save)  # type: ignore[call-arg, arg-type]
 
     def example(self, example: Example) -> Passage:
         """The frames that an example stands for."""
@@ -321,7 +333,12 @@ class Library(Collection):
 
         if lesson.sample:
             self.vectors(lesson.descriptor)
-        classifier = train(name, lesson, self._tracks)
+        if lesson.detector:
+            from posesearch.query.detector_training import train_detector
+
+            classifier = train_detector(name, lesson, self.store)
+        else:
+            classifier = train(name, lesson, self._tracks)
         if save:
             StoredClassifiers(self.store).save(name, *classifier.packed())
         return classifier

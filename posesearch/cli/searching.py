@@ -163,10 +163,17 @@ def _line(rank: int, hit: Hit) -> dict[str, Any]:
 @click.command()
 @click.argument("ref", type=common.REF)
 @click.option("-o", "--output", metavar="FILE", help="Also draw them, as .png or .jpg.")
+@click.option(
+    "--draw",
+    type=click.Choice(["stickmen", "marginals", "poselets"], case_sensitive=False),
+    default="stickmen",
+    show_default=True,
+    help="What -o shows: also the soft segmentation, or the strongest poselets and their priors.",
+)
 @common.estimator_option
 @common.db_option
 @common.format_option
-def pose(ref: Ref, output: str | None, estimator: str | None, db: Path | None, style: str) -> None:
+def pose(ref: Ref, output: str | None, draw: str, estimator: str | None, db: Path | None, style: str) -> None:
     """Show the people in a frame, numbered from the left.
 
     For an indexed file these are the stored people.
@@ -175,6 +182,8 @@ def pose(ref: Ref, output: str | None, estimator: str | None, db: Path | None, s
     from posesearch.moments import estimate, numbered
     from posesearch.pose.parts import in_view
 
+    if draw != "stickmen" and not output:
+        raise click.UsageError("--draw chooses what the picture shows; name one with -o FILE.")
     people = None
     if (db or default_path()).exists():
         with open_library(db) as library:
@@ -199,4 +208,4 @@ def pose(ref: Ref, output: str | None, estimator: str | None, db: Path | None, s
     if output:
         from posesearch.export import save_people
 
-        remark(f"Wrote {save_people(output, people, ref)}")
+        remark(f"Wrote {save_people(output, people, ref, draw=draw)}")
