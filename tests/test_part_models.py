@@ -98,8 +98,8 @@ def test_latent_training_finds_a_pattern_wherever_it_lies_among_decoys():
         return features, rating, (row, column)
 
     positives, negatives = ([[scene(shown)[:2]] for _ in range(60)] for shown in (0.8, 0))
-    rigid = latent.train(PartModel.blank((4, 4), 3), positives, negatives, 1.0, 2)
-    model = latent.train(rigid.with_parts(2, 4), positives, negatives, 1.0, 2)
+    rigid = latent.train(PartModel.blank((4, 4), 3), positives, negatives, latent.Objective(1.0), 2)
+    model = latent.train(rigid.with_parts(2, 4), positives, negatives, latent.Objective(1.0), 2)
     for _ in range(10):
         features, _, place = scene(0.8)
         scores = model.match(features).scores()

@@ -22,7 +22,8 @@ from posesearch.query.detectors import (
 from posesearch.query.training import held_out_summary, is_sided, training_sets
 
 PARTS, PART_SIDE = 6, 4
-PENALTY = 30.0
+PENALTY, SPRING = 60.0, 0.15  # chosen on FLIC: with so few examples, parts that move freely overfit
+SYMMETRIC = 0.88  # the least cosine between the mean example and its mirror image
 ROUNDS = 2
 BACKGROUND_FRAMES = 40
 EMPTY = 1.0  # the distance from everybody at which a window is background
@@ -30,6 +31,8 @@ EMPTY = 1.0  # the distance from everybody at which a window is background
 
 def train_detector(name: str, lesson: Lesson, store: Store, hold_out: bool = True) -> Classifier:
     wanted, _, unwanted, _ = training_sets(name, lesson, StoredTracks(store))
+    if is_symmetric(wanted.poses):
+        wanted, unwanted = _both_ways(wanted), _both_ways(unwanted)
     model = fit_model(wanted.poses, unwanted.poses, lesson.detector != "root")
     held_out = _held_out(wanted, unwanted, lesson.detector != "root") if hold_out else None
     if lesson.detector == "sliding" and (background := _background(model, lesson, store)):
@@ -41,11 +44,24 @@ def train_detector(name: str, lesson: Lesson, store: Store, hold_out: bool = Tru
     )
 
 
+def is_symmetric(poses: Poses) -> bool:
+    """Whether the examples' mirror images show the same pose, and so can serve as more examples."""
+    straight, flipped = (
+        load_descriptor("limbs").describe(view).mean(0) for view in (poses, poses.mirrored())
+    )
+    return bool(straight @ flipped >= SYMMETRIC * (straight @ straight))
+
+
+def _both_ways(examples: Examples) -> Examples:
+    flipped = load_descriptor("hog").mirrored(examples.poses)
+    return Examples(Poses.join([examples.poses, flipped]), np.tile(examples.groups, 2))
+
+
 def fit_model(positives: Poses, negatives: Poses, with_parts: bool) -> PartModel:
     """From poses with their HOG: first the root alone, from which the parts are then cut."""
     model = _round(PartModel.blank(ROOT, CHANNELS), positives, negatives)
     if with_parts:
-        model = model.with_parts(PARTS, PART_SIDE)
+        model = model.with_parts(PARTS, PART_SIDE, SPRING)
         for _ in range(ROUNDS):
             model = _round(model, positives, negatives)
     return model
@@ -54,8 +70,8 @@ def fit_model(positives: Poses, negatives: Poses, with_parts: bool) -> PartModel
 def _round(model: PartModel, positives: Poses, negatives: Poses, *more: latent.Bag) -> PartModel:
     """The few positives together count as much as the negatives."""
     wanted = [_bag(positives[[row]]) for row in range(len(positives))]
-    emphasis = max(1.0, len(negatives) / len(positives))
-    return latent.train(model, wanted, [_bag(negatives), *more], PENALTY, 1, emphasis)
+    objective = latent.Objective(PENALTY, max(1.0, len(negatives) / len(positives)), SPRING)
+    return latent.train(model, wanted, [_bag(negatives), *more], objective, 1)
 
 
 def _background(model: PartModel, lesson: Lesson, store: Store) -> latent.Bag:

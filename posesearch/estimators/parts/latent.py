@@ -1,33 +1,40 @@
 """Training a part-based model as a latent SVM, with hard negatives."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from posesearch.estimators.parts.linear import minimise
-from posesearch.estimators.parts.model import PartModel
+from posesearch.estimators.parts.model import SPRING_UNIT, PartModel
 from posesearch.pose.poses import Floats
 
 # HOG maps, each with a rating of every place of the root on it: the root may stand where that is positive.
 Bag = Sequence[tuple[Floats, Floats]]
 
 MINED = 5000  # hard negatives added in a round
-WEAKEST_SPRING = 0.02
+
+
+@dataclass(frozen=True)
+class Objective:
+    """The `penalty` on squared weights, how many negatives a positive counts as, and the least spring."""
+
+    penalty: float
+    emphasis: float = 1.0
+    weakest_spring: float = 0.005
 
 
 def train(
     model: PartModel,
     positives: Sequence[Bag],
     negatives: Sequence[Bag],
-    penalty: float,
+    objective: Objective,
     rounds: int = 4,
-    emphasis: float = 1,
 ) -> PartModel:
     """Alternately place the model in each positive bag, mine the negative bags, and solve the SVM.
 
-    A blank model starts from the best rated places and from random negatives. A positive counts
-    `emphasis` times as much as a negative.
+    A blank model starts from the best rated places and from random negatives.
     """
     random = np.random.default_rng(0)
     hard = np.zeros((0, len(model.weights)), np.float32)
@@ -40,7 +47,7 @@ def train(
             ]
         mined = [_best(model, bag, -(-MINED // len(bags))) for bag in bags]
         hard = np.concatenate([hard[hard @ model.weights + model.bias > -1], *mined])
-        model = _solve(model, placed, hard, penalty, emphasis)
+        model = _solve(model, placed, hard, objective)
     return model
 
 
@@ -59,13 +66,11 @@ def _best(model: PartModel, bag: Bag, count: int) -> Floats:
     return np.concatenate([np.zeros((0, len(model.weights)), np.float32), *vectors])[:count]
 
 
-def _solve(
-    model: PartModel, positives: Floats, negatives: Floats, penalty: float, emphasis: float
-) -> PartModel:
+def _solve(model: PartModel, positives: Floats, negatives: Floats, objective: Objective) -> PartModel:
     """A squared-hinge SVM whose springs stay stiff. Features are centred, which speeds L-BFGS greatly."""
     vectors = np.concatenate([positives, negatives])
     signs = np.repeat(np.float32([1, -1]), [len(positives), len(negatives)])
-    costs = np.where(signs > 0, emphasis, 1).astype(np.float32)
+    costs = np.where(signs > 0, objective.emphasis, 1).astype(np.float32)
     mean = vectors.mean(0)
     vectors -= mean
 
@@ -76,6 +81,6 @@ def _solve(
 
     start = np.append(model.weights, model.bias + mean @ model.weights)
     lowest = np.full(len(start), -np.inf)
-    lowest[-1 - model.springs.size : -1] = WEAKEST_SPRING
-    weights = minimise(loss, start, np.append(np.full(len(mean), penalty), 0), lowest)
+    lowest[-1 - model.springs.size : -1] = objective.weakest_spring / SPRING_UNIT
+    weights = minimise(loss, start, np.append(np.full(len(mean), objective.penalty), 0), lowest)
     return model.with_weights(weights[:-1], float(weights[-1] - mean @ weights[:-1]))

@@ -35,7 +35,7 @@ class PartModel:
         parts = np.zeros((0, 1, 1, channels), np.float32)
         return cls(np.zeros((*shape, channels), np.float32), parts, none.astype(int), none, 0.0)
 
-    def with_parts(self, count: int, side: int) -> Self:
+    def with_parts(self, count: int, side: int, stiffness: float = STIFFNESS) -> Self:
         """New parts cut from the enlarged root, greedily where its positive weights are greatest."""
         fine = self.root.repeat(2, 0).repeat(2, 1) / 4
         energy = (np.maximum(fine, 0) ** 2).sum(2, keepdims=True)
@@ -44,7 +44,7 @@ class PartModel:
             covered = correlate(energy, np.ones((1, side, side, 1), np.float32))[0]
             row, column = anchor[:] = np.unravel_index(covered.argmax(), covered.shape)
             energy[row : row + side, column : column + side] = 0
-        springs = np.full((count, 2), STIFFNESS, np.float32)
+        springs = np.full((count, 2), stiffness, np.float32)
         return replace(self, parts=patches(fine, (side, side), *anchors.T), anchors=anchors, springs=springs)
 
     @property

@@ -27,7 +27,7 @@ EMPTY_OVERLAP = 0.25  # IoU with everybody below which a window is a negative
 PARTS, PART_SIDE = 6, 6
 JITTER = np.float32([0.1, 0.1, 0.15])  # deviations of the moves that the regression learns to undo
 JITTERS = 6
-SVM_PENALTY, RIDGE_PENALTY = 30.0, 300.0  # chosen on held-out FLIC and Buffy 3 frames
+SVM, RIDGE_PENALTY = latent.Objective(30.0), 300.0  # first guesses, which held up on held-out frames
 TYPICAL_FACE = np.float32([0, 0.8, 1.2])  # the move from a face to its window, if the examples show no faces
 
 
@@ -61,8 +61,8 @@ def fit_detector(examples: Sequence[Example]) -> UpperBodyDetector:
         from_faces += _face_moves(image, people)
 
     log.info("Training the HOG detector and the part-based detector")
-    rigid = latent.train(blank, positives, negatives, SVM_PENALTY)
-    deformable = latent.train(rigid.with_parts(PARTS, PART_SIDE), positives, negatives, SVM_PENALTY)
+    rigid = latent.train(blank, positives, negatives, SVM)
+    deformable = latent.train(rigid.with_parts(PARTS, PART_SIDE), positives, negatives, SVM)
     return UpperBodyDetector(rigid, deformable, np.median(from_faces or [TYPICAL_FACE], 0), regression)
 
 

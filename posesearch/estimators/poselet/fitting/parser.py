@@ -28,7 +28,7 @@ LENGTHS = 4  # of each part, for foreshortening
 ROTATION_BINS = 16
 SPECIALISTS = {"torso": ((8, 7), 4, 6), "head": ((5, 5), 3, 4)}  # the root's shape, the parts and their side
 SPECIALIST_PEOPLE = 1000
-SPECIALIST_PENALTY = 30.0
+SVM = latent.Objective(30.0)
 ON_TARGET, OFF_TARGET = 1.5, 3.0  # cells from a part's true centre
 
 
@@ -71,8 +71,8 @@ def fit_specialist(people: Staged, name: str) -> Specialist:
         distances = np.linalg.norm(root_centres(model, features) - centres[number], axis=-1)
         positives.append([(features, max(ON_TARGET, distances.min() + 0.1) - distances)])
         negatives.append([(features, distances - OFF_TARGET)])
-    model = latent.train(model, positives, negatives, SPECIALIST_PENALTY, rounds=2)
-    model = latent.train(model.with_parts(parts, side), positives, negatives, SPECIALIST_PENALTY, rounds=2)
+    model = latent.train(model, positives, negatives, SVM, rounds=2)
+    model = latent.train(model.with_parts(parts, side), positives, negatives, SVM, rounds=2)
     return Specialist(model, np.stack([centres.mean(0), np.maximum(centres.std(0), 1)]))
 
 
