@@ -127,7 +127,9 @@ class Shard:
 
     def around(self, anchors: Floats, count: int, reach: Ints, weights: Floats) -> tuple[Ints, Ints, Floats]:
         """This shard's part of `Vectors.around`."""
-        rows = self._nearest(anchors, count)
+        rows = self._nearest(anchors.reshape(-1, anchors.shape[2]), count).reshape(len(anchors), -1)
+        values = [self._valued(own, forms)[2].max(0) for own, forms in zip(rows, anchors, strict=True)]
+        rows = np.take_along_axis(rows, np.argsort(np.negative(values))[:, :count], 1)
         before, after = reach.repeat(rows.shape[1], 0)[rows.ravel() >= 0].T
         rows = rows[rows >= 0]
         owner = np.searchsorted(self.first_rows, rows, "right") - 1

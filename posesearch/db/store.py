@@ -13,6 +13,7 @@ from posesearch.errors import Error
 APPLICATION_ID = int.from_bytes(b"POSE")
 FORMAT = 1
 PATIENCE = 120  # seconds to wait for another process's transaction
+NO_LIBRARY = "is not a posesearch library; name a different file with --db"
 
 SCHEMA = (
     "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
@@ -56,6 +57,8 @@ class Store:
                     f"there is no library at {path}; make one with `posesearch index`, or name it with --db"
                 )
             path.parent.mkdir(parents=True, exist_ok=True)
+        elif path.stat().st_size == 1:  # SQLite would take it for an empty file and write over it
+            raise Error(f"{path} {NO_LIBRARY}")
         with self._explained():
             self.db = Database(
                 sqlite3.connect(path, PATIENCE, check_same_thread=False), execute_plugins=False
@@ -95,7 +98,7 @@ class Store:
             yield
         except sqlite3.DatabaseError as error:
             advice = {
-                sqlite3.SQLITE_NOTADB: "is not a posesearch library; name a different file with --db",
+                sqlite3.SQLITE_NOTADB: NO_LIBRARY,
                 sqlite3.SQLITE_CORRUPT: "is damaged; restore it from a backup, or index into a new library",
                 sqlite3.SQLITE_FULL: "cannot grow: the disk is full; make room and run the command again",
             }.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)

@@ -97,10 +97,10 @@ class Vectors:
         return pieces[best], rows[best], scores[best]
 
     def around(self, anchors: Floats, count: int, reach: Ints, weights: Floats) -> tuple[Ints, Ints, Floats]:
-        """About the best `count` key poses for each of (A, D) `anchors`, with (A, 2) more before and after.
+        """About the best `count` key poses for each anchor, with (A, 2) more before and after them.
 
-        Returns their pieces and their rows in those, each once and in order, and their rough (Q, N)
-        inner products with (Q, D) `weights`.
+        `anchors` is (A, forms, D), and the best form counts. Returns the key poses' pieces and their rows
+        in those, each once and in order, and their rough (Q, N) inner products with (Q, D) `weights`.
         """
         self.refresh()
         found = [

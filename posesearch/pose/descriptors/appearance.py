@@ -40,9 +40,15 @@ def windows(frame: Frame, poses: Poses) -> list[Image]:
 
 
 def appearance_of(frame: Frame, poses: Poses) -> Floats:
-    """(N, D) HOG of each person's window."""
-    spare = SIZE[0] % CELL // 2  # left out on both sides, so that a mirror image has the same cells
-    return np.array([hog(window[:, spare:], CELL).ravel() for window in windows(frame, poses)], np.float16)
+    """(N, D) HOG of each person's window.
+
+    A level edge lies on the border between two directions. Averaging with the flipped window's HOG shares
+    it between them, so that a mirror image's HOG is exactly a reordering.
+    """
+    spare = SIZE[0] % CELL // 2
+    cut = [window[:, spare:-spare] for window in windows(frame, poses)]
+    cells = [hog(window, CELL) + hog(cv2.flip(window, 1), CELL)[:, ::-1, FLIPPED] for window in cut]
+    return (np.reshape(cells, (len(poses), -1)) / 2).astype(np.float16)
 
 
 class Appearance(Descriptor):

@@ -1,0 +1,97 @@
+"""Warm and cold searches of synthetic libraries, beside exact flat FAISS search and bare imports."""
+
+import sys
+import time
+from pathlib import Path
+
+import faiss
+import numpy as np
+import psutil
+from processes import POSESEARCH, seconds
+from synthetic import Bodies, synthetic_library
+
+from posesearch import Library, Person
+from posesearch.db.tracks import StoredTracks
+from posesearch.demo import write_picture
+from posesearch.pose.descriptors import load_descriptor
+from posesearch.query.scores import rank
+
+OPTIONS = [
+    {},
+    {"parts": "upper"},
+    {"parts": "arms"},
+    {"parts": "legs"},
+    {"parts": "left-arm"},
+    {"mirror": False},
+]
+FLAT_UP_TO = 1_000_000  # key poses; ten million would take 7 GB
+
+
+def questions(data: Path, library: Library) -> list[tuple]:
+    """Three poses for each set of options, and three classifiers trained on five examples."""
+    bodies = Bodies(data, seed=1)
+    asked: list[tuple] = [(bodies.person(), options) for options in OPTIONS * 3]
+    for _ in range(3):
+        limbs = bodies.limbs(1) * np.exp(1j * bodies.rng.normal(0, 0.2, (5, 10)))
+        examples = bodies.poses(limbs, np.full(5, 4))
+        asked.append((library.train("pose", [Person(examples, row) for row in range(5)], save=False), {}))
+    return asked
+
+
+def exact_twentieths(library: Library, probes: list) -> np.ndarray:
+    """Each probe's twentieth best score, from one pass over every frame."""
+    describe, best = load_descriptor("limbs").describe, [[] for _ in probes]
+    for tracks in StoredTracks(library.store).batches():
+        vectors = np.vstack([describe(tracks.poses(slice(n, n + 800))) for n in range(0, len(tracks), 800)])
+        for probe, scores in zip(probes, best, strict=True):
+            raw, mirrored = probe(vectors)
+            scores.extend(
+                probe.unit(rank(tracks, raw, probe.unit(raw), mirrored, "moment", 10)["score"][:20])
+            )
+    return np.array([sorted(scores)[-20] for scores in best])
+
+
+def milliseconds(search, *arguments, **options) -> float:
+    start = time.perf_counter()
+    search(*arguments, **options)
+    return 1000 * (time.perf_counter() - start)
+
+
+def warm(data: Path, library: Library, keys: int) -> dict:
+    asked = questions(data, library)
+    found = [library.query(query, **options) for query, options in asked]
+    times, most = [], 0
+    for query, options in asked * 3:
+        times.append(milliseconds(library.query, query, **options))
+        most = max(most, psutil.Process().memory_info().rss)
+    result = {"ms": round(np.median(times), 1), "slowest ms": round(max(times), 1), "MB": most // 10**6}
+    probes = [library.probe(query, **options)[1] for query, options in asked]
+    truth = library.path.with_suffix(".npy")
+    if not truth.exists():
+        np.save(truth, exact_twentieths(library, probes))
+    right = [
+        hit.score >= least - 0.001 for hits, least in zip(found, np.load(truth), strict=True) for hit in hits
+    ]
+    result["recall"] = round(100 * sum(right) / (20 * len(asked)), 1)
+    if keys <= FLAT_UP_TO:
+        flat = faiss.IndexFlatIP(probes[0].weights.shape[1])
+        for tracks in StoredTracks(library.store).batches():
+            flat.add(load_descriptor("limbs").describe(tracks.keys))
+        result["flat ms"] = round(np.median([milliseconds(flat.search, p.weights, 20) for p in probes]), 1)
+        result["ratios"] = {"flat FAISS": round(result["flat ms"] / result["ms"], 2)}
+    return result
+
+
+def speed(data: Path, out: Path, sizes: tuple[int, ...] = (10_000_000, 1_000_000, 100_000)) -> dict:
+    picture = write_picture(out / "query.png", "hips")
+    results: dict = {
+        "start": {
+            "imports s": seconds([sys.executable, "-c", "import numpy, cv2, faiss, av"], 5),
+            "help s": seconds([*POSESEARCH, "--help"], 5),
+        }
+    }
+    for keys in sizes:
+        with synthetic_library(data, out / f"{keys}.db", keys) as library:
+            cold = seconds([*POSESEARCH, "query", picture, "--db", library.path], 5)
+            results[f"{keys:,}"] = warm(data, library, keys) | {"cold s": cold}
+    return results
