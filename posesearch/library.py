@@ -1,6 +1,5 @@
 """The public facade: a library of indexed files, and everything that can be asked of it."""
 
-import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -8,37 +7,34 @@ from typing import Any
 
 import numpy as np
 
-from posesearch.collection import AnyRef, Collection, Paths, as_ref
+from posesearch.collection import AnyRef, Paths, as_ref
 from posesearch.db.classifiers import StoredClassifiers
 from posesearch.db.vectors import Vectors
 from posesearch.errors import Error
 from posesearch.export import Hits
-from posesearch.media import TIME_TOLERANCE
-from posesearch.moments import Passage, numbered
-from posesearch.movements import Movement, movement_in
+from posesearch.moments import Passage
+from posesearch.movements import Movement
 from posesearch.pose.descriptors import DEFAULT, DESCRIPTORS, Probe, load_descriptor
 from posesearch.pose.parts import compared_parts
-from posesearch.pose.person import Person, most_prominent
+from posesearch.pose.person import Person
 from posesearch.pose.poses import Poses
 from posesearch.query.classifiers import DETECTORS, Classifier, Examples, Lesson
 from posesearch.query.motion import KeyKinetics, MotionSearch
 from posesearch.query.people import hits_of
 from posesearch.query.probes import pose_probe
-from posesearch.query.scores import PAPER_RATE
 from posesearch.query.search import Search, Wanted
 from posesearch.query.templates import Template
 from posesearch.query.timelines import LIKE, Timeline, timelines
 from posesearch.query.together import PairSearch
+from posesearch.subjects import Subjects
 
 Query = Person | Classifier | AnyRef
 Example = Person | Passage | AnyRef
 
 FRAMES_AN_EXAMPLE = 12  # of a range, evenly spaced
 
-log = logging.getLogger(__name__)
 
-
-class Library(Collection):
+class Library(Subjects):
     def info(self) -> dict[str, Any]:
         facts = {"path": str(self.path), "estimator": self.estimator}
         return facts | self.store.counts() | {"classifiers": self.classifiers()}
@@ -101,31 +97,6 @@ class Library(Collection):
             hits_of(self.store, search.run()), pair, {"together": True, "descriptor": name} | settings
         )
 
-    def pair(self, query: Sequence[Person] | AnyRef) -> list[Person]:
-        """The two people whom a REF names, or without numbers its two most prominent."""
-        if isinstance(query, Person | list | tuple):
-            if isinstance(query, Person) or len(query) != 2 or query[0] is query[1]:
-                raise Error("a search for a pair takes two people of one frame, as in people[:2]")
-            return list(query)
-        ref = as_ref(query)  # type: ignore[arg-type]
-        people = self.people_in(ref)
-        named = numbered(ref, people)
-        if len(named) == 1:
-            raise Error(f"{ref} names one person; name two, as in #1+2")
-        if len(people) == 1:
-            raise Error(f"only one person was found in {ref}; choose a frame with two, or search for one")
-        if not named:
-            first = most_prominent(people)
-            second = most_prominent([person for person in people if person is not first])
-            named = sorted([first, second], key=lambda person: person.number)
-            log.info(
-                "Took #%d+%d of %d, the most prominent people in %s",
-                *(p.number for p in named),
-                len(people),
-                ref.path.name,
-            )
-        return named
-
     def query_motion(
         self,
         path: Movement | AnyRef,
@@ -149,50 +120,19 @@ class Library(Collection):
         self._refuse_if_empty()
         movement = path if isinstance(path, Movement) else self.movement(path, start, end, numbers, together)
         own_shot = self.shot_of(movement.people[0]) if other_shots else None
-        wanted = Wanted(
-            top,
-            per,
-            min_score=min_score,
-            files=self.file_ids(films),
-            per_file=per_film,
-            without_shot=own_shot,
-        )
+        wanted = Wanted(top, per, 1, min_score, self.file_ids(films), per_film, own_shot)
         if "motion" not in self._vectors:
             self._vectors["motion"] = Vectors(self.store, "motion", KeyKinetics())
         template = Template(movement.samples, movement.rows, parts, mirror)
         matches = MotionSearch(self.store, self._vectors["motion"], wanted, template).run()
         settings = {
-            "motion": movement.ref,
+            "motion": movement.span,
             "per": per,
             "parts": parts,
             "mirror": mirror,
             "min_score": min_score,
         }
         return Hits(hits_of(self.store, matches, moving=True), movement.people, settings)
-
-    def movement(
-        self,
-        path: AnyRef,
-        start: float | None = None,
-        end: float | None = None,
-        numbers: Sequence[int] = (),
-        together: bool | None = None,
-    ) -> Movement:
-        """What a range of a video shows, indexed or not; with no times, the whole clip. A REF may hold all.
-
-        `numbers` name one person or two at the middle of the range. Without them it is the one who moves
-        most, with a partner if the two interact; `together` insists on a partner, or on none.
-        """
-        ref = as_ref(path)
-        if ref.start is not None and ref.end is None and end is None:
-            raise Error(f"{ref} is one moment, and a movement needs a range, as in {ref.path.name}@12-14.5")
-        if len(numbers) > 2 or len(set(numbers)) < len(numbers) or min(numbers, default=1) < 1:
-            raise Error(f"{numbers} are not one or two people's numbers; give (1,) or (1, 2), for example")
-        start, end = ref.start if start is None else start, ref.end if end is None else end
-        start = 0.0 if start is None and end is not None else start
-        return movement_in(
-            self, replace(ref, start=start, end=end, numbers=tuple(numbers) or ref.numbers), together
-        )
 
     def timelines(
         self,
@@ -226,19 +166,11 @@ class Library(Collection):
             scorer = partial(detector_scores, query, self.store)
         return Search(self._tracks, self.vectors(name), load_descriptor(name), probe, wanted, scorer)
 
-    def _refuse_if_empty(self) -> None:
-        if self.empty:
-            raise Error(f"the library {self.path} is empty; add videos or pictures with `posesearch index`")
-
     def _subject(self, query: Query) -> Person | Classifier:
         self._refuse_if_empty()
         if isinstance(query, list):
             raise Error("a query is one person, not a list; choose one, as in people[0]")
         return query if isinstance(query, Person | Classifier) else self.person(query)
-
-    def shot_of(self, person: Person) -> int | None:
-        file = self.stored(person.path)
-        return self._tracks.shot_at(file.id, person.time or 0.0) if file else None
 
     def probe(
         self,
@@ -261,18 +193,6 @@ class Library(Collection):
         return name, pose_probe(
             _described(self._interval(query, interval), name), load_descriptor(name), parts, mirror
         )
-
-    def _interval(self, person: Person, frames: int) -> Passage:
-        """The person's own pose first, then those of the query interval around it."""
-        if frames < 1:
-            raise Error(f"the interval is {frames} frames; give 1 or more")
-        own = Passage.of(person)
-        if frames == 1 or person.time is None:
-            return own
-        reach = (frames - 1) / 2 / PAPER_RATE
-        around = self.passage(person, person.time - reach, person.time + reach)
-        around = around[np.abs(around.times - person.time) > TIME_TOLERANCE]
-        return Passage(person.path, np.append(own.times, around.times), Poses.join([own.poses, around.poses]))
 
     def train(
         self,
@@ -297,7 +217,9 @@ class Library(Collection):
         if detector not in (None, *DETECTORS):
             raise Error(f"there is no detector named {detector!r}; choose one of {', '.join(DETECTORS)}")
         if detector and (chosen != "hog" or parts):
-            raise Error("a detector reads the HOG of the whole upper body; leave out the descriptor and parts")
+            raise Error(
+                "a detector reads the HOG of the whole upper body; leave out the descriptor and parts"
+            )
         wanted, unwanted = (
             [self.example(example) for example in group or ()] for group in (positives, negatives)
         )

@@ -16,7 +16,7 @@ from posesearch.pose.poses import Ints, Poses
 from posesearch.pose.tracks import PIECE_FIELDS, Shot, Tracks
 from posesearch.query.casting import chosen_runs, run_showing, shared_rows
 from posesearch.query.motion import CONTEXT
-from posesearch.query.samples import RATE, Samples, sample
+from posesearch.query.samples import RATE, Samples, Windows, sample
 from posesearch.refs import Ref, format_time
 
 SHORTEST, LONGEST = 0.3, 120.0  # seconds
@@ -40,6 +40,10 @@ class Movement:
     def ref(self) -> str:
         return str(ref_of(self.people, self.time, self.end - self.start))
 
+    @property
+    def span(self) -> str:
+        return " to ".join(format_time(round(time, 1)) for time in (self.start, self.end))
+
 
 def movement_in(collection: Collection, ref: Ref, together: bool | None) -> Movement:
     """A missing start or end is the file's own."""
@@ -49,9 +53,8 @@ def movement_in(collection: Collection, ref: Ref, together: bool | None) -> Move
         )
     start, end = _range(collection, ref)
     tracks = _tracks(collection, ref.path, max(start - CONTEXT, 0), end + CONTEXT)
-    samples = sample(
-        tracks, np.array([[file, start - CONTEXT, end + CONTEXT] for file in tracks.pieces["file"][:1]])
-    )
+    shots = np.unique(tracks.pieces["shot"])
+    samples = sample(tracks, Windows(shots, *np.full((len(shots), 2), (start - CONTEXT, end + CONTEXT)).T))
     inside = np.flatnonzero((samples.ticks >= round(start * RATE)) & (samples.ticks < round(end * RATE)))
     within = samples[inside]
     if not len(within):
@@ -78,9 +81,8 @@ def movement_in(collection: Collection, ref: Ref, together: bool | None) -> Move
     movement = Movement(ref.path, start, end, float(time), people, samples, rows)
     if not ref.numbers:
         whose = "the pair who move most" if len(people) == 2 else "the one who moves most"
-        span = " to ".join(format_time(round(at, 1)) for at in (start, end))
         numbers = "+".join(str(person.number) for person in people)
-        log.info("Took #%s, %s, from %s of %s", numbers, whose, span, ref.path.name)
+        log.info("Took #%s, %s, from %s of %s", numbers, whose, movement.span, ref.path.name)
     return movement
 
 
@@ -117,10 +119,10 @@ def _tracks(collection: Collection, path: Path, start: float, end: float) -> Tra
         return stored.load(stored.during(np.array([file.id]), np.array([start]), np.array([end]))[:, 1])
     from posesearch.indexer.chunks import analyse
 
-    return _unstored(analyse(path, collection.estimator, start, end).shots)
+    return unstored(analyse(path, collection.estimator, start, end).shots)
 
 
-def _unstored(shots: list[Shot]) -> Tracks:
+def unstored(shots: list[Shot]) -> Tracks:
     """Each piece is a track of its own, in a file numbered 0."""
     each = [(number, shot, piece) for number, shot in enumerate(shots) for piece in shot.pieces]
     table = np.zeros(len(each), PIECE_FIELDS)

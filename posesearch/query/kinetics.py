@@ -11,22 +11,23 @@ from typing import NamedTuple
 import numpy as np
 
 from posesearch.pose.poses import Floats, Ints, Poses
-from posesearch.pose.skeleton import PART, STICK_ENDS, points
+from posesearch.pose.skeleton import LIMBS, PART, STICK_ENDS, points
 from posesearch.query.samples import RATE, Samples
 
 SIDES = ("left", "right")
 # Speeds are in torso lengths a second.
 BRISK = 0.5  # halfway between rest and movement: a little above the estimator's jitter
-BUSY = 1.2  # the same, where a query's limbs and moments are weighed
+BUSY = 1.8  # the same, where a query's limbs and moments are weighed
 SWINGING = 0.15  # the same for the mean speed that a tip spends on going to and fro
 FASTEST = 2.0  # a swing counts for little more beyond this, so that one stray estimate does not make one
 SWING_REACH = 5  # ticks either way: one slow wave of a hand
 SIZE_REACH = 6  # ticks either way over which the torso's length is averaged
+AXIS, TURN = 1.3, 3.0  # they make a straight and a round swing about as marked as the swinging itself
 AXES = np.exp(0.25j * np.pi * np.arange(4), dtype=np.complex64)[:, None, None]
 PLACE_WAVES = (2.0, 4.0)  # radians a torso length
 IN_SIGHT = 0.3  # the visibility from which a limb counts in full; the far arm of a profile has about half
 STILL_LIMB = 0.15  # what a limb that rests throughout the query counts, against the busiest
-ANISO, TURN = 1.3, 3.0
+HELD = 0.8  # what a limb that is held out or up counts, against one that moves briskly
 
 
 class Measure(NamedTuple):
@@ -61,6 +62,8 @@ KINDS = {kind: [m for m in MEASURES if m.kind == kind] for kind in dict.fromkeys
 PARTS_OF = {kind: [PART[m.part] for m in measures] for kind, measures in KINDS.items()}
 WIDTHS = {"direction": 6, "place": 8, "velocity": 3, "swing": 5, "facing": 4}
 DIMENSIONS = sum(WIDTHS[measure.kind] for measure in MEASURES)
+# The dimensions that sketch a pose: the cosine and sine of each direction, which is the first kind.
+SKETCH = np.ravel([order * len(KINDS["direction"]) + np.arange(len(KINDS["direction"])) for order in (0, 3)])
 
 
 def plane(poses: Poses, which: list[int] | Ints) -> np.ndarray:
@@ -129,7 +132,7 @@ class Kinetics:
         turns = (velocities.take(later, 1) * velocities.conj()).imag / (
             speeds * speeds.take(later, 1) + BRISK**2
         )
-        mean, axis = spare.mean(0), ANISO * (spare[:2] - spare[2:])
+        mean, axis = spare.mean(0), AXIS * (spare[:2] - spare[2:])
         return lifted([mean, *axis, TURN * mean * samples.smoothed(turns, SWING_REACH)], SWINGING)
 
     def facing(self, parts: list[int]) -> Floats:
@@ -152,12 +155,18 @@ class Kinetics:
         squares = np.abs(self.velocities) ** 2
         return self._samples.smoothed(self.sight * squares / (squares + BUSY**2), 1)
 
+    @cached_property
+    def effort(self) -> Floats:
+        """(10, N) the same, but a limb that is held away from hanging down counts too."""
+        raised = np.clip(1 - np.sign(self._sticks).imag, 0, 1) * LIMBS[:, None]
+        return np.maximum(self.activity, HELD * self.sight * raised)
+
     def probe(self, rows: Ints, parts: Floats) -> Floats:
         """(rows, D) whose inner product with `vectors` is 1 for the very same movement in full view.
 
-        Of the (10,) `parts`, those count most that move most in these rows.
+        Of the (10,) `parts`, those count most that do most in these rows.
         """
-        busy = self.activity[:, rows].mean(1) * parts
+        busy = self.effort[:, rows].mean(1) * parts
         shares = (parts * np.interp(busy, (0, busy.max() + 1e-2), (STILL_LIMB, 1)))[:, None] * self.sight
         weights = {kind: shares[PARTS_OF[kind]] * [[m.weight] for m in KINDS[kind]] for kind in KINDS}
         total = sum(table.sum(0) for table in weights.values()) + 1e-6

@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from posesearch.db.company import in_shots
 from posesearch.db.store import Store
 from posesearch.db.vectors import Vectors
 from posesearch.pose.descriptors import Descriptor
 from posesearch.pose.poses import Floats, Ints
 from posesearch.pose.tracks import Tracks
-from posesearch.query.kinetics import DIMENSIONS, Kinetics
-from posesearch.query.samples import RATE, sample, times_of_keys
+from posesearch.query.kinetics import DIMENSIONS, SKETCH, Kinetics
+from posesearch.query.samples import RATE, Windows, sample, times_of_keys
 from posesearch.query.scores import by_score, without_simultaneous
 from posesearch.query.search import Wanted
 from posesearch.query.templates import Template
@@ -17,20 +18,25 @@ from posesearch.query.widening import Widening
 
 SHARED = 0.15  # of its length at either end, a hit may overlap the repetitions before and after it
 EXCERPT = 32  # ticks: a longer query draws its candidates by its busiest part
-ANCHORS = 3  # moments of the excerpt that are looked up in the vector files
-ANCHOR_REACH = 2  # ticks either way that an anchor averages
-KEYS_A_PLACE = 2  # looked up for each anchor and view
+ANCHORS = 5  # moments of the excerpt that are looked up in the vector files
+SKETCHED = (-6, 6)  # ticks from a key pose at which its vector also holds a sketch
+SKETCH_GAIN = 3.0  # a sketch stands for all the measures, and for the ticks around it
+WIDTH = DIMENSIONS + len(SKETCHED) * len(SKETCH) + 1
+KEYS_A_PLACE = 14  # looked up for each anchor
+FOR_A_PAIR = 3  # times as many places are kept at each stage, as the best pair is seldom either one's best
 KEYS_A_TICK = 0.7  # as many as the indexer makes at the most
 COARSER = 2  # ticks to a step of the rough alignment
 CONTEXT = 0.6  # seconds on either side that a tick's measures depend on
 
 
 class KeyKinetics(Descriptor):
-    """For the vector files: the measures at each key pose, then the root of the seconds until the next."""
+    """For the vector files: a key pose's measures, its sketches, and the root of the seconds to the next."""
+
+    version = 2  # raise it when the measures change
 
     def describe_keys(self, tracks: Tracks) -> Floats:
         times, ids = times_of_keys(tracks), tracks.pieces["id"].repeat(tracks.pieces["keys"])
-        table = np.zeros((len(times), DIMENSIONS + 1), np.float32)
+        table = np.zeros((len(times), WIDTH), np.float32)
         table[:-1, -1] = np.sqrt(np.diff(times) * (np.diff(ids) == 0))
         if len(samples := sample(tracks)):
             span = samples.ticks.max() + 4
@@ -40,7 +46,9 @@ class KeyKinetics(Descriptor):
             asked = np.searchsorted(known, ids) * span + times * RATE
             rows = order[np.searchsorted((clock[:-1] + clock[1:]) / 2, asked)]
             own = samples.field("id")[rows] == ids  # a picture has no samples
-            table[:, :-1] = (Kinetics(samples).vectors().take(rows, 1) * own).T
+            vectors = Kinetics(samples).vectors()
+            sketches = [vectors[SKETCH].take(samples.shifted(steps)[rows], 1) for steps in SKETCHED]
+            table[:, :-1] = (np.vstack([vectors.take(rows, 1), *sketches]) * own).T
         return table
 
 
@@ -52,7 +60,7 @@ class MotionSearch(Widening):
         first = int(np.convolve(template.weights, np.ones(length), "valid").argmax())
         self._excerpt = np.arange(first, first + length)
 
-    def ranked(self, tracks: Tracks, windows: np.ndarray | None = None) -> np.ndarray:
+    def ranked(self, tracks: Tracks, windows: Windows | None = None) -> np.ndarray:
         matches = by_score(self._template.matches(sample(tracks, windows), self.wanted.top is None))
         if self.wanted.per != "moment":
             owners = matches["shot"] if self.wanted.per == "shot" else matches["track"]
@@ -64,36 +72,36 @@ class MotionSearch(Widening):
         return matches[without_simultaneous(cores)["piece"]]
 
     def from_candidates(self, count: int) -> np.ndarray:
-        leads = [self._rough(person, count) for person in range(self._template.people)]
-        if len(leads) == 1:
-            pieces, firsts, lasts = leads[0][0][:, :count]
+        if self._template.people == 1:
+            (pieces, firsts, lasts), _ = self._rough(0, count, count)
         else:
-            couples = self.best_couples([(places[0], scores) for places, scores in leads], count // 2)
-            chosen = [
-                places[:, np.isin(places[0], ids)] for (places, _), ids in zip(leads, couples.T, strict=True)
-            ]
-            pieces, firsts, lasts = np.hstack([places[:, :count] for places in chosen])
+            drawn, count = count, FOR_A_PAIR * count
+            leads = [self._rough(person, drawn, FOR_A_PAIR * count) for person in (0, 1)]
+            couples = self.best_couples([(places[0], scores) for places, scores in leads], count)
+            pieces, firsts, lasts = np.hstack(
+                [
+                    places[:, np.isin(places[0], ids)][:, :count]
+                    for (places, _), ids in zip(leads, couples.T, strict=True)
+                ]
+            )
         tracks = self.tracks.load(np.unique(pieces))
         if not len(tracks):
             return self.ranked(tracks)
         windows = self._windows(tracks, pieces, firsts, lasts)
-        ids = np.unique(self.tracks.during(windows[:, 0].astype(int), *windows.T[1:])[:, 1])
+        ids = in_shots(self.store, *windows)
         return self.ranked(tracks if np.isin(ids, pieces).all() else self.tracks.load(ids), windows)
 
-    def _rough(self, person: int, count: int) -> tuple[Ints, Floats]:
-        """Alignments of one person's excerpt with 8-bit key poses: (3, N) piece, first and last key, and
-        their scores, falling.
+    def _rough(self, person: int, drawn: int, count: int) -> tuple[Ints, Floats]:
+        """The best alignments of one person's excerpt with the 8-bit key poses `drawn` for so many places.
+
+        Returns their (3, count) piece, first key and last key, and their scores, falling.
         """
         weights = self._template.weights[self._excerpt]
-        probes = np.pad(self._template.probes[self._excerpt, :, person], [(0, 0)] * 3 + [(0, 1)])
-        flat = probes.reshape(len(probes), -1, DIMENSIONS + 1)
-        ticks = np.searchsorted(np.cumsum(weights), (np.arange(ANCHORS) + 0.5) / ANCHORS * weights.sum())
-        anchors = [flat[max(tick - ANCHOR_REACH, 0) : tick + ANCHOR_REACH + 1].mean(0) for tick in ticks]
-        reach = np.ceil(KEYS_A_TICK * np.stack([ticks, len(probes) - ticks], 1)).astype(int) + 1
-        steps = np.vstack([*flat[::COARSER], np.eye(DIMENSIONS + 1, dtype=np.float32)[-1]])
-        pieces, keys, values = self.vectors.around(
-            np.vstack(anchors), KEYS_A_PLACE * count, reach.repeat(flat.shape[1], 0), steps
-        )
+        probes = self._template.probes[self._excerpt, :, person]
+        forms = probes.reshape(len(probes), -1, DIMENSIONS)
+        anchors, reach = _anchors(forms, weights)
+        steps = np.vstack([*_widened(forms[::COARSER]), np.eye(WIDTH, dtype=np.float32)[-1]])
+        pieces, keys, values = self.vectors.around(anchors, KEYS_A_PLACE * drawn, reach, steps)
         # Each key pose stands for the steps that are nearer to it than to its neighbours.
         firsts = (np.diff(pieces, prepend=0) != 0) | (np.diff(keys, prepend=0) != 1)
         waits = np.where(np.roll(firsts, -1), COARSER / RATE, values[-1] ** 2)
@@ -106,13 +114,13 @@ class MotionSearch(Widening):
         shares = weights[::COARSER] / weights[::COARSER].sum()
         costs, starts = align((1 - row.take(columns, 1) for row in alike), shares, firsts)
         ends = dips(costs.min(0), firsts)
-        ends = ends[np.argsort(costs[:, ends].min(0), kind="stable")]
+        ends = ends[np.argsort(costs[:, ends].min(0), kind="stable")[:count]]
         way = costs[:, ends].argmin(0)
         places = pieces[columns[ends]], keys[columns[starts[way, ends]]], keys[columns[ends]]
         return np.stack(places), 1 - costs[way, ends]
 
-    def _windows(self, tracks: Tracks, pieces: Ints, firsts: Ints, lasts: Ints) -> np.ndarray:
-        """(W, 3) file, start and end of the time around rough alignments that the whole query could take."""
+    def _windows(self, tracks: Tracks, pieces: Ints, firsts: Ints, lasts: Ints) -> Windows:
+        """The time around rough alignments that the whole query could take."""
         order = np.argsort(tracks.pieces["id"])
         there = np.isin(pieces, tracks.pieces["id"])  # the vector files may hold removed ones
         rows = order[np.searchsorted(tracks.pieces["id"], pieces[there], sorter=order)]
@@ -120,8 +128,19 @@ class MotionSearch(Widening):
         offsets = (np.cumsum(tracks.pieces["keys"]) - tracks.pieces["keys"])[rows]
         before, after = self._excerpt[0], self._template.length - 1 - self._excerpt[-1]
         slack = CONTEXT + len(self._excerpt) / RATE / 2
-        starts = np.maximum(
-            times[offsets + firsts[there]] - 2 * before / RATE - slack, found["shot_start"] + 1e-7
-        )
-        ends = np.minimum(times[offsets + lasts[there]] + 2 * after / RATE + slack, found["shot_end"] - 1e-7)
-        return np.stack([found["file"], starts, ends], 1)
+        starts = times[offsets + firsts[there]] - 2 * before / RATE - slack
+        return Windows(found["shot"], starts, times[offsets + lasts[there]] + 2 * after / RATE + slack)
+
+
+def _anchors(forms: Floats, weights: Floats) -> tuple[Floats, Ints]:
+    """What to look up for (ticks, forms, D) probes, and how many key poses to read before and after each."""
+    ticks = np.searchsorted(np.cumsum(weights), (np.arange(ANCHORS) + 0.5) / ANCHORS * weights.sum())
+    beyond = np.pad(forms[..., SKETCH] * SKETCH_GAIN, [(max(SKETCHED),) * 2, (0, 0), (0, 0)])
+    anchors = np.dstack([forms[ticks], *(beyond[ticks + max(SKETCHED) + steps] for steps in SKETCHED)])
+    reach = np.ceil(KEYS_A_TICK * np.stack([ticks, len(forms) - ticks], 1)).astype(int) + 1
+    return _widened(anchors), reach
+
+
+def _widened(weights: Floats) -> Floats:
+    """With nothing for the remaining dimensions of the vector files."""
+    return np.pad(weights, [(0, 0), (0, 0), (0, WIDTH - weights.shape[2])])

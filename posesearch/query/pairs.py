@@ -72,11 +72,15 @@ def distances(poses: Poses, one: Ints, other: Ints) -> Distances:
 
 
 def placing(poses: Poses, one: Ints, other: Ints) -> Floats:
-    """(D, N) of length 1: where the other is, which way both look, and how nearly they touch."""
+    """(D, N) of length 1: where the other is, which way both look and reach, and how nearly they touch."""
     way, gaps, depth = distances(poses, one, other)
     across, looks = np.arcsinh(way.real / ARMS_LENGTH), gaze(poses)
     phases = [1.2 * across, 2.5 * across, 5 * across, 2.5 * np.tanh(way.imag), 2.5 * np.tanh(1.5 * depth)]
-    return waves([*phases, looks[one], looks[other], *(3 * np.tanh(gaps / ARMS_LENGTH))]) * (other != NOBODY)
+    reaches = 1.5 * np.tanh(
+        (plane(poses, TIPS[:2]).real - poses.at("neck")[:, 0]).sum(0) / poses.torso_length
+    )
+    phases += [bearing[rows] for bearing in (looks, reaches) for rows in (one, other)]
+    return waves([*phases, *(3 * np.tanh(gaps / ARMS_LENGTH))]) * (other != NOBODY)
 
 
 class Reading(NamedTuple):

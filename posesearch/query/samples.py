@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -13,6 +13,20 @@ RATE = 12.5  # samples a second: five for each swing of a quickly waving hand
 LONGEST_GAP = 2.0  # seconds for which somebody may be lost, as in an embrace
 FARTHEST_RETURN = 1.5  # torso lengths between where they were lost and where they are found again
 HIDDEN_FROM = 0.3  # seconds; across a shorter gap limbs count as seen
+
+
+class Windows(NamedTuple):
+    """Ranges of time in shots; they may overlap."""
+
+    shots: Ints
+    starts: Floats
+    ends: Floats
+
+    def hold(self, shots: Ints, times: Floats) -> Flags:
+        """Whether more windows have opened than have closed by each time of a shot."""
+        opened, closed = (np.sort(self.shots + 1j * bounds) for bounds in (self.starts, self.ends))
+        at = shots + 1j * times
+        return np.searchsorted(opened, at, "right") > np.searchsorted(closed, at)
 
 
 @dataclass(frozen=True)
@@ -72,8 +86,8 @@ def times_of_keys(tracks: Tracks) -> Floats:
     return np.interp(np.arange(len(tracks.keys)), tracks.places, tracks.times)
 
 
-def sample(tracks: Tracks, windows: np.ndarray | None = None) -> Samples:
-    """Of videos' tracks as they were loaded; with (W, 3) file ids, starts and ends, only within those."""
+def sample(tracks: Tracks, windows: Windows | None = None) -> Samples:
+    """Of videos' tracks as they were loaded; with `windows`, only within those."""
     pieces = tracks.pieces
     if not len(pieces):
         rows, flags = np.zeros(0, int), np.zeros(0, bool)
@@ -87,29 +101,24 @@ def sample(tracks: Tracks, windows: np.ndarray | None = None) -> Samples:
     # All chains are laid end to end on one clock, so that one interpolation serves them all.
     span = np.ceil(pieces["end"].max()) + 2
     heads = np.flatnonzero(np.diff(chain, prepend=-1))
-    starts, ends = (
-        pieces["start"][heads],
-        np.maximum.reduceat(key_times[keys], np.append(0, np.cumsum(pieces["keys"]))[heads]),
-    )
+    starts = pieces["start"][heads]
+    ends = np.maximum.reduceat(key_times[keys], (np.cumsum(pieces["keys"]) - pieces["keys"])[heads])
     first = np.ceil(starts * RATE - 1e-6).astype(int)
     counts = np.maximum(np.floor(ends * RATE + 1e-6).astype(int) + 1 - first, 1) * (pieces["rate"][heads] > 0)
     ticks, owner = ranges(first, counts), np.arange(len(heads)).repeat(counts)
     if windows is not None:
-        inside = _inside(pieces["file"][heads][owner], ticks / RATE, windows)
+        inside = windows.hold(pieces["shot"][heads][owner], ticks / RATE)
         ticks, owner = ticks[inside], owner[inside]
     clock = chain[heads][owner] * span + np.clip(ticks / RATE, starts[owner], ends[owner])
     places = np.interp(clock, chain.repeat(pieces["keys"]) * span + key_times[keys], np.arange(len(keys)))
-    points = tracks.keys.points
-    before, share = places.astype(int), (places % 1).astype(np.float32)[:, None, None]
-    table = points[keys[before]]
-    table += share * (points[keys[np.minimum(before + 1, len(keys) - 1)]] - table)
+    poses = Poses(tracks.keys.points[keys]).between(places)
 
     piece_of = np.searchsorted(chain * span + pieces["start"], clock + 1e-5, "right") - 1
     present = clock < (chain * span + pieces["end"])[piece_of] - 1e-5
     gaps = np.roll(pieces["start"], -1) - pieces["end"]
-    table[~present & (gaps[piece_of] > HIDDEN_FROM), :, 3] = 0
+    poses.points[~present & (gaps[piece_of] > HIDDEN_FROM), :, 3] = 0
     firsts = (np.diff(owner, prepend=-1) != 0) | (np.diff(ticks, prepend=0) != 1)
-    return Samples(Poses(table), ticks, firsts, pieces, piece_of, present)
+    return Samples(poses, ticks, firsts, pieces, piece_of, present)
 
 
 def chains(pieces: np.ndarray, firsts: Poses, lasts: Poses) -> Ints:
@@ -143,10 +152,3 @@ def chains(pieces: np.ndarray, firsts: Poses, lasts: Poses) -> Ints:
     for _ in range(count.bit_length()):
         previous = previous[previous]
     return previous
-
-
-def _inside(files: Ints, times: Floats, windows: np.ndarray) -> Flags:
-    """Whether more windows of the file have opened than have closed by each time."""
-    at = files + 1j * (times + 1e-6)
-    opened, closed = (np.sort(windows[:, 0] + 1j * windows[:, column]) for column in (1, 2))
-    return np.searchsorted(opened, at, "right") > np.searchsorted(closed, at)

@@ -14,7 +14,7 @@ from posesearch.query.samples import RATE, Samples
 from posesearch.query.scores import MATCH
 from posesearch.query.warping import align, dips
 
-STILL_MOMENT = 0.25  # what a tick of the query counts at which nothing moves, against the busiest
+STILL_MOMENT = 0.15  # what a tick of the query counts at which nothing moves, against the busiest
 BLOCK_VALUES = 2_000_000  # similarities that are held at a time
 
 
@@ -45,10 +45,10 @@ class Template:
             for both in views(samples.poses, chosen, mirror)
         ]
         probes = [[[view.probe(person, own) for view, own in both] for person in rows] for both in seen]
-        self.probes = np.ascontiguousarray(np.moveaxis(probes, 3, 0))
+        self.probes = np.ascontiguousarray(np.moveaxis(np.array(probes), 3, 0))
         if self.people == 2:
             self._placings = query_placings(samples.poses, rows, self._ways)
-        busy = (seen[0][0][0].activity.T * chosen).max(1)[rows].max(0)
+        busy = (seen[0][0][0].effort.T * chosen).max(1)[rows].max(0)
         weights = np.interp(busy, (0, busy.max() + 1e-2), (STILL_MOMENT, 1))
         self.weights = weights / weights.sum()
 

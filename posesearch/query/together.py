@@ -16,8 +16,8 @@ from posesearch.query.scores import MATCH, rank, runs
 from posesearch.query.search import BLOCK_VALUES, Wanted
 from posesearch.query.widening import Widening
 
-OTHER_HAND = 0.95  # of their score, for somebody who is posed as the mirror image of what the scene asks
-KEYS_A_PLACE = 20  # looked up for each of the two
+OTHER_HAND = 0.9  # of their score, for somebody who is posed as the mirror image of what the scene asks
+KEYS_A_PLACE = 100  # looked up for each of the two
 
 
 class PairSearch(Widening):
@@ -46,7 +46,7 @@ class PairSearch(Widening):
 
     def from_candidates(self, count: int) -> np.ndarray:
         found = (self.vectors.candidates(probe, KEYS_A_PLACE * count) for probe in self._probes)
-        couples = self.best_couples([(pieces, scores) for pieces, _, scores in found], count)
+        couples = self.best_couples([(pieces, scores) for pieces, _, scores in found], 2 * count)
         return self.ranked(self.tracks.load(np.unique(couples), self.appearance))
 
     def ranked(self, tracks: Tracks) -> np.ndarray:

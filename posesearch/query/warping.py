@@ -8,7 +8,7 @@ from posesearch.pose.poses import Flags, Floats, Ints
 
 # What a query sample costs on top of its mismatch, which is about 1 for unrelated poses.
 OFF_TEMPO = 0.02  # at half or double speed: it only decides between alignments that fit equally well
-STALL = 0.3  # at more than double speed, so that a track that is too short still has a score
+STALL = 0.15  # at more than double speed, so that a track that is too short still has a score
 
 # A path is one integer: its cost, then in the low bits how many samples it has advanced. The least
 # of several paths thus brings its start along.

@@ -14,8 +14,8 @@ from posesearch.query.scores import MATCH, by_score
 from posesearch.query.search import Wanted
 
 EXACT_KEYS = 10_000  # key poses, about twenty minutes of TV, up to which everything is scored
-PLACES_A_HIT = 8  # candidates in the first round
-KEYS_A_PLACE = 20  # key poses that are scored around a candidate, roughly
+PLACES_A_HIT = 4  # candidates in the first round
+KEYS_A_PLACE = 70  # key poses that can be scored exactly in the time that a candidate takes
 
 
 class Widening(ABC):
@@ -39,7 +39,8 @@ class Widening(ABC):
 
     def _enough(self) -> np.ndarray:
         if (top := self.wanted.top) is not None and (keys := self._keys()) > EXACT_KEYS:
-            count = PLACES_A_HIT * top + 100
+            # Candidates come from all films, so a search of a few must draw more.
+            count = (PLACES_A_HIT * top + 60) * self.vectors.size // keys
             while count * KEYS_A_PLACE < keys:
                 if len(matches := self.wanted.among(self.from_candidates(count))) >= top:
                     return matches
@@ -49,10 +50,11 @@ class Widening(ABC):
         return self.wanted.among(by_score(np.concatenate([np.zeros(0, MATCH), *found])))
 
     def _keys(self) -> int:
-        if self._chosen is not None:
-            return int(self._chosen[:, 1].sum())
-        self.vectors.refresh()
-        return self.vectors.size
+        """How many key poses are searched. The vector files are built only if that may be many."""
+        chosen = None if self._chosen is None else int(self._chosen[:, 1].sum())
+        if chosen is None or chosen > EXACT_KEYS:
+            self.vectors.refresh()
+        return self.vectors.size if chosen is None else chosen
 
     def allowed(self, pieces: Ints) -> Flags:
         """Whether each piece is of a film that is searched."""
