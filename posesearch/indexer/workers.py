@@ -16,6 +16,7 @@ Label = TypeVar("Label")
 Task = tuple[Any, ...]  # "module:function", so that only workers import it; then a file, then other arguments
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1")
+LEAK_GUARD = {"LOKY_MAX_MEMORY_LEAK_SIZE": "8e8"}  # loky would take the networks' 300 MB for a leak
 AHEAD = 3  # tasks in flight for each worker
 
 
@@ -71,7 +72,7 @@ class Processes(Workers):
         from loky import ProcessPoolExecutor
 
         return ProcessPoolExecutor(
-            count, initializer=_watch_parent, initargs=(self._lifeline,), env=ONE_THREAD
+            count, initializer=_watch_parent, initargs=(self._lifeline,), env=ONE_THREAD | LEAK_GUARD
         )
 
     def __exit__(self, *error: object) -> None:
