@@ -6,11 +6,15 @@ Each reader is imported when it is first needed, so a query with a picture never
 from collections.abc import Generator
 from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from posesearch.errors import Error
 from posesearch.media.files import find_media, is_picture
 from posesearch.media.frames import TIME_TOLERANCE, Frame, Image, Survey
 from posesearch.refs import format_time
+
+if TYPE_CHECKING:
+    from posesearch.media.shelf import Shelf
 
 __all__ = [
     "TIME_TOLERANCE",
@@ -38,7 +42,7 @@ def survey(path: Path) -> Survey:
     return surveys.survey(path)
 
 
-def read_frames(path: Path, start: float = 0.0) -> Generator[Frame, None, None]:
+def read_frames(path: Path, start: float = 0.0, shelf: "Shelf | None" = None) -> Generator[Frame, None, None]:
     """The frame that is showing at `start` and all that follow, in rising time. A picture has one."""
     if is_picture(path):
         from posesearch.media import pictures
@@ -47,12 +51,12 @@ def read_frames(path: Path, start: float = 0.0) -> Generator[Frame, None, None]:
     else:
         from posesearch.media import videos
 
-        yield from videos.read(path, start)
+        yield from videos.read(path, start, shelf)
 
 
-def read_frame(path: Path, at: float | None = None) -> Frame:
+def read_frame(path: Path, at: float | None = None, shelf: "Shelf | None" = None) -> Frame:
     """A picture, or the frame of a video that is showing at a time."""
-    with closing(read_frames(path, at or 0.0)) as frames:
+    with closing(read_frames(path, at or 0.0, shelf)) as frames:
         frame = next(frames)
     if at and frame.damaged and at > frame.time + LONGEST_FREEZE:
         raise Error(f"{path} is damaged after {format_time(frame.time)}; choose an earlier time")

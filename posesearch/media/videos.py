@@ -13,16 +13,17 @@ from posesearch.media.clocks import Clock
 from posesearch.media.containers import Video, open_video
 from posesearch.media.display import Screen, VideoFrame
 from posesearch.media.frames import TIME_TOLERANCE
+from posesearch.media.shelf import Shelf
 from posesearch.refs import format_time
 
 _MOST_HELD_BYTES = 1 << 25  # of packets, while looking for a later key frame
 
 
-def read(path: Path, start: float) -> Generator[VideoFrame, None, None]:
+def read(path: Path, start: float, shelf: Shelf | None = None) -> Generator[VideoFrame, None, None]:
     """Seek to before `start`; where decoding can only begin after it, try again from further back."""
     wanted, back = start + TIME_TOLERANCE, 0.0
     while True:
-        with open_video(path) as video:
+        with shelf.lend(path) if shelf and start > back + TIME_TOLERANCE else open_video(path) as video:
             settled = wanted - Clock.run_up(video)
             seek = settled - back if settled - back > TIME_TOLERANCE else None
             decoding = Decoding(video, seek, wanted)
@@ -55,7 +56,8 @@ class Decoding:
         # An index may call any packet a key frame. H.264's decoder itself waits for a whole picture.
         self._is_whole = seek is None or video.decoder.name == "h264"
         self._closest = 0.0  # the latest time so far that is not after `wanted`
-        video.decoder.thread_count = 1
+        if not video.decoder.is_open:
+            video.decoder.thread_count = 1
         if video.decoder.name == "h264":
             # A tenth faster. No other frame refers to these, so their slight blockiness does not spread.
             video.decoder.options["skip_loop_filter"] = "noref"
