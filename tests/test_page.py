@@ -407,6 +407,7 @@ def test_an_empty_library_is_filled_searched_unplugged_and_emptied(page, own_lib
         page.unroute_all()
 
         page.get_by_role("button", name="Library").click()
+        page.locator(".films .card").hover()
         page.get_by_label("Remove a&b.png").click()
         page.get_by_role("dialog").get_by_role("button", name="Remove").click()
         expect(page.get_by_text("Choose a folder")).to_be_visible()

@@ -36,8 +36,7 @@ def picture(site: Site, content: bytes) -> dict[str, Any]:
         path.write_bytes(content)
         try:
             frame = media.read_frame(path)
-            with site.searches():  # a search may run the same estimator
-                found = estimate(path, None, estimator)
+            found = estimate(path, None, estimator)
         except Error as error:
             raise Error(str(error).replace(str(path), "this file")) from None
     return {
@@ -71,7 +70,7 @@ def playback(site: Site, moment: str, start: float, end: float) -> dict[str, Any
         start = max(start, min(time - LONGEST_CLIP / 2, end - LONGEST_CLIP), 0)
         end = min(end, start + LONGEST_CLIP, file.resume_at - 0.1 if file.resume_at else file.seconds)
         passages = [library.passage(person, start, end) for person in people_of(library, ref)]
-    start = media.read_frame(file.path, start).time
+    start = media.read_frame(file.path, start, site.previews.shelf).time
     site.previews.clip(file, start, end)
     return {
         "clip": f"/clips/{key_of(file)}/{start:.3f}/{end:.3f}",

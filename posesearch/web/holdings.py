@@ -88,7 +88,7 @@ def stop(site: Site) -> None:
 
 def remove(site: Site, films: list) -> None:
     """Forget files, and their cached frames. The files stay on disk."""
-    if (indexing := site.indexing.record()) and indexing["waiting"]:
+    if site.indexing.is_running:
         raise Error("files cannot be removed while others are being added; wait for that, or stop it")
     with site.scans() as library:
         library.remove([path for key in films for path in file_of(library, str(key)).paths])

@@ -1,4 +1,4 @@
-"""Indexing in the background, one request after another, while searches go on."""
+"""Indexing what the page adds, one path after another, while other threads go on searching."""
 
 import logging
 import os
@@ -21,10 +21,14 @@ class Stopped(Exception):
 
 class Indexing:
     def __init__(self, library: Path) -> None:
-        self._library, self._lock = library, threading.Lock()
+        self._library, self._lock = library, threading.Condition()
         self._waiting: list[Path] = []  # the first is being indexed
         self._reports: list[Report] = []  # one for each path, since the page last found none running
-        self._stopping = False
+        self._stopping = self._closed = False
+
+    @property
+    def is_running(self) -> bool:
+        return bool(self._waiting)
 
     def add(self, path: Path) -> None:
         with self._lock:
@@ -33,7 +37,7 @@ class Indexing:
             self._waiting.append(path)
             if len(self._waiting) == 1:
                 self._reports, self._stopping = [Report()], False
-                threading.Thread(target=self._work, daemon=True).start()
+                self._lock.notify()
 
     def stop(self) -> None:
         """Takes effect when the next chunk is stored. Adding the path again goes on from there."""
@@ -41,15 +45,24 @@ class Indexing:
             self._stopping = bool(self._waiting)
             del self._waiting[1:]
 
-    def _work(self) -> None:
-        while True:
+    def close(self) -> None:
+        with self._lock:
+            self._stopping = self._closed = True
+            self._lock.notify()
+
+    def work(self) -> None:
+        """Index whatever is added, until this is closed."""
+        while not self._closed:
+            with self._lock:
+                if not self._waiting:
+                    self._lock.wait(0.5)  # on Windows, Ctrl+C does not end an endless wait
+                    continue
             self._index(self._waiting[0])
             with self._lock:
                 del self._waiting[0]
-                if not self._waiting:
-                    return
-                self._reports.append(Report())
-                self._stopping = False
+                if self._waiting:
+                    self._reports.append(Report())
+                    self._stopping = False
 
     def _index(self, path: Path) -> None:
         from loky import cpu_count

@@ -14,6 +14,7 @@ from posesearch.errors import Error
 from posesearch.export.thumbnails import encoded
 from posesearch.media import Frame
 from posesearch.media.frames import reduced
+from posesearch.media.shelf import Shelf
 from posesearch.web.films import key_of
 
 STILL_SIDE = 720  # pixels on the longer side: sharp on a card that is zoomed in twofold
@@ -30,12 +31,13 @@ def jpeg(frame: Frame) -> bytes:
 
 class Previews:
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self._folder, self.shelf = folder, Shelf()
 
     def still(self, file: File, time: float) -> Path:
-        return self._kept(
-            file, f"{time:.3f}.jpg", lambda path: path.write_bytes(jpeg(media.read_frame(file.path, time)))
-        )
+        def write(path: Path) -> None:
+            path.write_bytes(jpeg(media.read_frame(file.path, time, self.shelf)))
+
+        return self._kept(file, f"{time:.3f}.jpg", write)
 
     def clip(self, file: File, start: float, end: float) -> Path:
         from posesearch.media.cutting import Stretch, join
@@ -46,7 +48,7 @@ class Previews:
 
         return self._kept(file, f"{start:.3f}-{end:.3f}.mp4", write)
 
-    def _kept(self, file: File, name: str, write: Callable[[Path], object]) -> Path:
+    def _kept(self, file: File, name: str, write: Callable[[Path], None]) -> Path:
         path = self._folder / key_of(file) / name
         if not path.exists():
             if not file.path.exists():

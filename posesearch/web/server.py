@@ -46,13 +46,20 @@ class Server:
         )
 
     def run(self) -> None:
-        """Until it is stopped or interrupted."""
-        threading.Thread(target=self._prepare, daemon=True).start()
-        with self._socket, closing(self._site), suppress(KeyboardInterrupt):
-            self._uvicorn.run([self._socket])
+        """Until it is stopped. This thread is the one that indexes, so that Ctrl+C ends that at once too."""
+        answering = threading.Thread(target=self._uvicorn.run, args=[[self._socket]], daemon=True)
+        with self._socket, closing(self._site):
+            answering.start()
+            try:
+                with suppress(KeyboardInterrupt):
+                    self._prepare()
+                    self._site.indexing.work()
+            finally:
+                self._uvicorn.should_exit = True
+                answering.join()
 
     def stop(self) -> None:
-        self._uvicorn.should_exit = True
+        self._site.indexing.close()
 
     def _prepare(self) -> None:
         """While the browser starts, load what the first search and the first mark would wait for."""

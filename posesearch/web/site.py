@@ -33,7 +33,7 @@ class Site:
             self.previews = Previews(cache_folder(library.store) / "page")
 
     def close(self) -> None:
-        self.indexing.stop()
+        self.previews.shelf.close()
         for lane in (self.lookups, self.searches, self.scans):
             with lane() as library:
                 library.close()

@@ -4,9 +4,9 @@ import { address, ask, go, onAddress } from "../address.js";
 import { call } from "../api.js";
 import { button } from "../controls.js";
 import { fill, h, svg } from "../dom.js";
-import { icon } from "../icons.js";
 import { packed } from "../skeleton.js";
 import { stickman } from "../stickman.js";
+import { invitation } from "./stage.js";
 
 const COUNTDOWN = 3; // seconds, to step back from the keyboard
 const REST = 120; // milliseconds between looks, which leave a core for searching
@@ -25,12 +25,11 @@ export function cameraWay() {
   const mirror = (picture) => h(".stage", {}, h(".mirror", {}, picture, overlay), count);
 
   function invite(problem) {
-    const zone = h(
-      "button.stage.blank",
-      { type: "button", onclick: start },
-      icon("camera"),
-      h("strong", {}, "Turn on the camera"),
+    const zone = invitation(
+      "camera",
+      "Turn on the camera",
       "Strike a pose, and the results follow. Nothing is recorded.",
+      start,
     );
     fill(element, zone, problem && h("p.hint.failure", { role: "alert" }, problem));
   }

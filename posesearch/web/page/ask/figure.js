@@ -91,7 +91,7 @@ export function figureWay() {
         ondblclick: flip,
       },
       svg("circle.grip", { r: 20 }),
-      svg("circle.knob", { r: 7.5 }),
+      joint !== POINT.crown && svg("circle.knob", { r: 7.5 }),
     );
     const arrows = {
       ArrowLeft: nudge(-1, 0),

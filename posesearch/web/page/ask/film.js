@@ -8,7 +8,7 @@ import { icon } from "../icons.js";
 import { pickFilm } from "../library/films.js";
 import { posterTime, stillAddress } from "../stills.js";
 import { rangeTrack, scrubber } from "./scrubber.js";
-import { peopleStage } from "./stage.js";
+import { invitation, peopleStage } from "./stage.js";
 
 export function filmWay() {
   let [film, time, asked] = [null, 0, null];
@@ -57,13 +57,7 @@ export function filmWay() {
 
   function layOut() {
     if (!film) {
-      const zone = h(
-        "button.stage.blank",
-        { type: "button", onclick: choose },
-        icon("film"),
-        h("strong", {}, "Choose a film"),
-        "Scrub to a moment, and click a person.",
-      );
+      const zone = invitation("film", "Choose a film", "Scrub to a moment, and click a person.", choose);
       return fill(element, zone);
     }
     const name = button("picker", film.rate ? "film" : "picture", film.name, choose);

@@ -5,10 +5,9 @@ import { call, latest } from "../api.js";
 import { button, waiting } from "../controls.js";
 import { complain } from "../dialogs.js";
 import { fill, h } from "../dom.js";
-import { icon } from "../icons.js";
 import { packed } from "../skeleton.js";
 import { status } from "../status.js";
-import { peopleStage } from "./stage.js";
+import { invitation, peopleStage } from "./stage.js";
 
 const MOST_MEGABYTES = 64; // the server takes no more
 
@@ -20,12 +19,11 @@ export function pictureWay(reveal) {
     ask({ points: asked });
   });
   const chooser = h("input", { type: "file", accept: "image/*,.heic,.heif", hidden: true });
-  const zone = h(
-    "button.stage.blank",
-    { type: "button", onclick: () => chooser.click() },
-    icon("picture"),
-    h("strong", {}, "Drop or paste a picture"),
+  const zone = invitation(
+    "picture",
+    "Drop or paste a picture",
     "or click to choose one. It stays on this computer.",
+    () => chooser.click(),
   );
   const body = h("div", {}, zone);
 

@@ -2,8 +2,13 @@
 
 import { toggle } from "../controls.js";
 import { fill, h, onKeys, svg } from "../dom.js";
+import { icon } from "../icons.js";
 import { bounds } from "../skeleton.js";
 import { stickman } from "../stickman.js";
+
+/** What stands in the picture's place until there is one. */
+export const invitation = (picture, title, text, onclick) =>
+  h("button.stage.blank", { type: "button", onclick }, icon(picture), h("strong", {}, title), text);
 
 /** `onchoose` gets the chosen people, in the order of their choosing. */
 export function peopleStage(onchoose) {
