@@ -11,11 +11,14 @@ from pathlib import Path
 import click
 import numpy as np
 from signals import write_signals
-from synthetic import Bodies, synthetic_library
+from synthetic import Bodies, add_films
 
 from posesearch import Library, Person
 from posesearch.movements import Movement, unstored
+from posesearch.query.motion import MotionSearch
 from posesearch.query.samples import RATE, sample
+from posesearch.query.search import Wanted
+from posesearch.query.templates import Template
 
 KEYS_AN_HOUR = 23_700  # in a synthetic library
 TOP = 20
@@ -67,11 +70,9 @@ def queries(data: Path, count: int) -> list[Movement]:
 @click.option("--count", default=10, show_default=True, help="Queries.")
 def scale(data: Path, folder: Path, hours: float, count: int) -> None:
     """Compare each query's best hits with those of aligning it with every track."""
-    from posesearch.query.motion import MotionSearch
-    from posesearch.query.search import Wanted
-    from posesearch.query.templates import Template
-
-    with synthetic_library(data, folder / f"{hours:g}-hours.db", round(hours * KEYS_AN_HOUR)) as library:
+    with Library(folder / f"{hours:g}-hours.db") as library:
+        if library.empty:
+            add_films(library, Bodies(data, seed=1), round(hours * KEYS_AN_HOUR))
         movements, paths = queries(data, count), {file.id: file.path for file in library.files()}
         library.query_motion(movements[0])
         measures = []

@@ -25,7 +25,7 @@ SIZE_REACH = 6  # ticks either way over which the torso's length is averaged
 AXIS, TURN = 1.3, 3.0  # they make a straight and a round swing about as marked as the swinging itself
 AXES = np.exp(0.25j * np.pi * np.arange(4), dtype=np.complex64)[:, None, None]
 PLACE_WAVES = (2.0, 4.0)  # radians a torso length
-IN_SIGHT = 0.3  # the visibility from which a limb counts in full; the far arm of a profile has about half
+IN_SIGHT = 0.1  # the visibility from which a limb counts in full; the far arm of a profile has about half
 STILL_LIMB = 0.15  # what a limb that rests throughout the query counts, against the busiest
 HELD = 0.8  # what a limb that is held out or up counts, against one that moves briskly
 
@@ -45,12 +45,12 @@ PAIRED = (
     Measure("velocity", "lower_arm", 1.0),
     Measure("swing", "upper_arm", 0.75),
     Measure("swing", "lower_arm", 2.5),
-    Measure("direction", "thigh", 1.0),
-    Measure("direction", "shin", 0.7),
-    Measure("place", "shin", 0.7),
-    Measure("velocity", "thigh", 0.3),
-    Measure("velocity", "shin", 0.7),
-    Measure("swing", "shin", 0.75),
+    Measure("direction", "thigh", 1.5),
+    Measure("direction", "shin", 1.0),
+    Measure("place", "shin", 1.0),
+    Measure("velocity", "thigh", 0.5),
+    Measure("velocity", "shin", 1.0),
+    Measure("swing", "shin", 1.0),
 )
 MEASURES = [
     *(m._replace(part=f"{side}_{m.part}") for m in PAIRED for side in SIDES),

@@ -22,17 +22,17 @@ ANCHORS = 5  # moments of the excerpt that are looked up in the vector files
 SKETCHED = (-6, 6)  # ticks from a key pose at which its vector also holds a sketch
 SKETCH_GAIN = 3.0  # a sketch stands for all the measures, and for the ticks around it
 WIDTH = DIMENSIONS + len(SKETCHED) * len(SKETCH) + 1
-KEYS_A_PLACE = 14  # looked up for each anchor
+KEYS_A_PLACE = 13  # looked up for each anchor
 FOR_A_PAIR = 3  # times as many places are kept at each stage, as the best pair is seldom either one's best
 KEYS_A_TICK = 0.7  # as many as the indexer makes at the most
-COARSER = 2  # ticks to a step of the rough alignment
+COARSER = 3  # ticks to a step of the rough alignment
 CONTEXT = 0.6  # seconds on either side that a tick's measures depend on
 
 
 class KeyKinetics(Descriptor):
     """For the vector files: a key pose's measures, its sketches, and the root of the seconds to the next."""
 
-    version = 2  # raise it when the measures change
+    version = 3  # raise it when the measures change
 
     def describe_keys(self, tracks: Tracks) -> Floats:
         times, ids = times_of_keys(tracks), tracks.pieces["id"].repeat(tracks.pieces["keys"])

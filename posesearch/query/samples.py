@@ -12,6 +12,7 @@ from posesearch.pose.tracks import Tracks, ranges
 RATE = 12.5  # samples a second: five for each swing of a quickly waving hand
 LONGEST_GAP = 2.0  # seconds for which somebody may be lost, as in an embrace
 FARTHEST_RETURN = 1.5  # torso lengths between where they were lost and where they are found again
+HANDOVER = 0.5  # seconds for which two tracks may both show somebody who passes from one to the other
 HIDDEN_FROM = 0.3  # seconds; across a shorter gap limbs count as seen
 
 
@@ -95,8 +96,8 @@ def sample(tracks: Tracks, windows: Windows | None = None) -> Samples:
     first_keys = np.cumsum(pieces["keys"]) - pieces["keys"]
     key_times = times_of_keys(tracks)
     chain = chains(pieces, tracks.keys[first_keys], tracks.keys[first_keys + pieces["keys"] - 1])
-    order = np.lexsort((pieces["start"], chain))
-    pieces, chain, keys = pieces[order], chain[order], ranges(first_keys[order], pieces["keys"][order])
+    key_chain, order = chain.repeat(pieces["keys"]), np.lexsort((pieces["start"], chain))
+    pieces, chain, keys = pieces[order], chain[order], np.lexsort((key_times, key_chain))
 
     # All chains are laid end to end on one clock, so that one interpolation serves them all.
     span = np.ceil(pieces["end"].max()) + 2
@@ -110,7 +111,7 @@ def sample(tracks: Tracks, windows: Windows | None = None) -> Samples:
         inside = windows.hold(pieces["shot"][heads][owner], ticks / RATE)
         ticks, owner = ticks[inside], owner[inside]
     clock = chain[heads][owner] * span + np.clip(ticks / RATE, starts[owner], ends[owner])
-    places = np.interp(clock, chain.repeat(pieces["keys"]) * span + key_times[keys], np.arange(len(keys)))
+    places = np.interp(clock, (key_chain * span + key_times)[keys], np.arange(len(keys)))
     poses = Poses(tracks.keys.points[keys]).between(places)
 
     piece_of = np.searchsorted(chain * span + pieces["start"], clock + 1e-5, "right") - 1
@@ -139,14 +140,17 @@ def chains(pieces: np.ndarray, firsts: Poses, lasts: Poses) -> Ints:
         pieces["shot"][rows] + 1j * pieces[at][rows] for rows, at in ((begun, "start"), (ended, "end"))
     )
     order = np.argsort(starts)
-    low, high = (np.searchsorted(starts[order], ends + 1j * wait) for wait in (-1e-4, LONGEST_GAP))
+    low, high = (np.searchsorted(starts[order], ends + 1j * wait) for wait in (-HANDOVER, LONGEST_GAP))
     lost, found = ended.repeat(high - low), begun[order[ranges(low, high - low)]]
+    earlier, later = pieces[lost], pieces[found]
+    follows = (later["start"] > earlier["start"]) & (later["end"] > earlier["end"])
+    lost, found, overlap = lost[follows], found[follows], (later["start"] < earlier["end"] - 1e-4)[follows]
     sizes = lasts.torso_length[lost], firsts.torso_length[found]
     apart = np.linalg.norm(lasts.at("neck")[lost] - firsts.at("neck")[found], axis=1) / np.minimum(*sizes)
-    apart += 2 * np.abs(np.log(sizes[0] / sizes[1]))
+    apart += 2 * np.abs(np.log(sizes[0] / sizes[1])) + overlap * FARTHEST_RETURN / 3
     taken = set()
     for link in np.argsort(apart)[: np.count_nonzero(apart < FARTHEST_RETURN)]:
-        if lost[link] not in taken and previous[found[link]] == found[link] != lost[link]:
+        if lost[link] not in taken and previous[found[link]] == found[link]:
             taken.add(lost[link])
             previous[found[link]] = lost[link]
     for _ in range(count.bit_length()):

@@ -15,6 +15,7 @@ from posesearch.query.scores import MATCH
 from posesearch.query.warping import align, dips
 
 STILL_MOMENT = 0.15  # what a tick of the query counts at which nothing moves, against the busiest
+AT_REST = 0.1  # the effort that is granted to either of a pair; whoever makes more counts more
 BLOCK_VALUES = 2_000_000  # similarities that are held at a time
 
 
@@ -48,7 +49,10 @@ class Template:
         self.probes = np.ascontiguousarray(np.moveaxis(np.array(probes), 3, 0))
         if self.people == 2:
             self._placings = query_placings(samples.poses, rows, self._ways)
-        busy = (seen[0][0][0].effort.T * chosen).max(1)[rows].max(0)
+        efforts = (seen[0][0][0].effort.T * chosen).max(1)[rows]
+        shares = efforts.mean(1) + AT_REST
+        self.probes *= (self.people * shares / shares.sum())[:, None, None]
+        busy = efforts.max(0)
         weights = np.interp(busy, (0, busy.max() + 1e-2), (STILL_MOMENT, 1))
         self.weights = weights / weights.sum()
 

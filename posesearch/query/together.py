@@ -17,7 +17,7 @@ from posesearch.query.search import BLOCK_VALUES, Wanted
 from posesearch.query.widening import Widening
 
 OTHER_HAND = 0.9  # of their score, for somebody who is posed as the mirror image of what the scene asks
-KEYS_A_PLACE = 100  # looked up for each of the two
+KEYS_A_PLACE = 60  # looked up for each of the two
 
 
 class PairSearch(Widening):
