@@ -204,7 +204,7 @@ def test_files_with_different_habits_are_brought_to_one_length_of_head(data):
         ("segmentation", ["parts_kept"], 80),
         ("pictorial", ["settings", "+ neck prior (as shipped)", "pcp50"], 80),
         ("poselet", ["settings", "+ head and torso detectors (as shipped)", "pcp50"], 80),
-        ("full-body", ["settings", "+ head and torso detectors (as shipped)", "full_body50"], 70),
+        ("full-body", ["settings", "as shipped", "full_body50"], 70),
     ],
 )
 def test_the_papers_experiments_score_plain_figures_well(experiment, keys, lowest, cli, tmp_path):

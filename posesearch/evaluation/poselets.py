@@ -25,10 +25,11 @@ STEPS = {
     "as shipped, without unary": Settings(unary=False),
     "as shipped, without rotation": Settings(rotation=False),
 }
+NONE_AND_ALL = {"none of the four": STEPS["none of the four"], "as shipped": Settings()}
 
 
 def upper_body(setup: Setup) -> Findings:
-    return _ablation(PoseletEstimator().parsers["upper"], detected_people(setup, PictorialEstimator()))
+    return _ablation(PoseletEstimator().parsers["upper"], detected_people(setup, PictorialEstimator()), STEPS)
 
 
 def full_body(setup: Setup) -> Findings:
@@ -38,16 +39,18 @@ def full_body(setup: Setup) -> Findings:
         raise Error("these poselet weights know no legs; fit them on keypoints that include knees and ankles")
     marked = annotated_pictures(setup, [part for part in FULL if part != HEAD])
     people = [(image, sticks, body_window(sticks)) for image, truth in marked for sticks in truth]
-    return _ablation(parsers["full"], people[(len(people) + 1) // 2 :] or people)
+    return _ablation(parsers["full"], people[(len(people) + 1) // 2 :] or people, NONE_AND_ALL)
 
 
-def _ablation(parser: ConditionedParser, people: Iterable[tuple[Image, Floats, Floats]]) -> Findings:
+def _ablation(
+    parser: ConditionedParser, people: Iterable[tuple[Image, Floats, Floats]], steps: dict[str, Settings]
+) -> Findings:
     truth, found = [], defaultdict(list)
     for image, sticks, window in people:
         truth.append(sticks)
         evidence = Evidence(parser.body.stage.canvas(image, window), parser.body)
         appearances = [parser.appearance(evidence, Settings(rotation=rotation)) for rotation in (False, True)]
-        for name, settings in STEPS.items():
+        for name, settings in steps.items():
             marginals = conditioned_marginals(
                 appearances[settings.rotation], parser.condition(evidence, settings)
             )

@@ -56,7 +56,7 @@ def _histograms(strength: Any, angle: Any, cell: int) -> Any:
     direction = cv2.threshold(direction, DIRECTIONS - 1, 0, cv2.THRESH_TOZERO_INV)[1]
     halves = np.zeros((height * 2 // cell, width * 2 // cell, DIRECTIONS), np.float32)
     np.add.at(halves.reshape(-1), (_half_cells(height, width, cell) + direction).ravel(), strength.ravel())
-    tent = np.float32([0.25, 0.75, 0.75, 0.25])
+    tent = np.array([0.25, 0.75, 0.75, 0.25], np.float32)
     return cv2.sepFilter2D(halves, -1, tent, tent, anchor=(1, 1), borderType=cv2.BORDER_REFLECT)[::2, ::2]
 
 

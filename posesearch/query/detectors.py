@@ -37,7 +37,7 @@ def tiled(poses: Poses) -> Floats:
     """The poses' stored HOG windows one above the other, with room between for parts to move."""
     tiles = np.zeros((len(poses), *TILE, CHANNELS), np.float32)
     tiles[:, REACH : REACH + CELLS[0], REACH : REACH + CELLS[1]] = np.reshape(
-        poses.appearance, (-1, *CELLS, CHANNELS)
+        np.asarray(poses.appearance), (-1, *CELLS, CHANNELS)
     )
     return tiles.reshape(-1, TILE[1], CHANNELS)
 

@@ -9,7 +9,7 @@ from posesearch.errors import Error
 from posesearch.pose.descriptors import Descriptor, load_descriptor
 from posesearch.pose.descriptors.frame import all_in_view
 from posesearch.pose.parts import compared_parts, is_one_sided
-from posesearch.pose.poses import Flags, Floats, Poses
+from posesearch.pose.poses import Flags, Floats, Ints, Poses
 from posesearch.pose.skeleton import LIMBS, OPPOSITE_PART, STICK_ENDS, points
 from posesearch.query.classifiers import Classifier, Examples, Lesson
 from posesearch.query.svm import Problem
@@ -66,10 +66,10 @@ class Space:
     def __init__(self, descriptor: Descriptor, positives: Poses, parts: str | None) -> None:
         self._descriptor = descriptor
         shown = compared_parts(positives, parts)
-        probe = descriptor.probe(all_in_view(positives[:50]), np.float32(shown >= shown.max() / 2))
+        probe = descriptor.probe(all_in_view(positives[:50]), (shown >= shown.max() / 2).astype(np.float32))
         flipped = descriptor.probe(
             descriptor.mirrored(all_in_view(positives[:50])),
-            np.float32(shown >= shown.max() / 2)[OPPOSITE_PART],
+            (shown >= shown.max() / 2).astype(np.float32)[OPPOSITE_PART],
         )
         self._masks = probe.weights.any(0), flipped.weights.any(0)
 
@@ -181,7 +181,7 @@ def _with_sampled(given: Poses, positives: Poses, space: Space, pool: Poses) -> 
     return Poses.join([given, pool[first], pool[rest]])
 
 
-def held_out_summary(positives: Floats, groups: Floats, negatives: Floats) -> dict[str, float]:
+def held_out_summary(positives: Floats, groups: Ints, negatives: Floats) -> dict[str, float]:
     """How held-out examples fare against held-out negatives. An example scores as its mean frame."""
     group_of = np.unique(groups, return_inverse=True)[1]
     examples = np.bincount(group_of, positives) / np.bincount(group_of)

@@ -69,7 +69,7 @@ def _best(model: PartModel, bag: Bag, count: int) -> Floats:
 def _solve(model: PartModel, positives: Floats, negatives: Floats, objective: Objective) -> PartModel:
     """A squared-hinge SVM whose springs stay stiff. Features are centred, which speeds L-BFGS greatly."""
     vectors = np.concatenate([positives, negatives])
-    signs = np.repeat(np.float32([1, -1]), [len(positives), len(negatives)])
+    signs = np.repeat(np.array([1, -1], np.float32), [len(positives), len(negatives)])
     costs = np.where(signs > 0, objective.emphasis, 1).astype(np.float32)
     mean = vectors.mean(0)
     vectors -= mean

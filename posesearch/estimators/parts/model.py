@@ -95,7 +95,7 @@ class Match:
         total = correlate(self.coarse, model.root[None])[0] + np.float32(model.bias)
         for response, anchor, springs in zip(self.responses, model.anchors, model.springs, strict=True):
             for start, spring, count in zip(anchor, springs, total.shape, strict=True):
-                costs = np.float32(spring * MOVES**2)
+                costs = (spring * MOVES**2).astype(np.float32)
                 moved = [response[start + n :: 2][:count] - cost for n, cost in enumerate(costs)]
                 response = np.maximum.reduce(moved).T
             total += response

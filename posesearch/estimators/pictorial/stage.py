@@ -43,7 +43,7 @@ class Stage:
         """The stage's centre in the picture, and the picture's pixels in one cell."""
         centre, height = placing(window)
         step = float(height) / self.resolution
-        return centre + np.float32([0, self.drop * step]), step
+        return centre + np.array([0, self.drop * step], np.float32), step
 
     def positions(self, sticks: Floats, window: Floats) -> Floats:
         """Points of the picture as positions on the stage."""

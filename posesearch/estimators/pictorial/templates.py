@@ -32,7 +32,7 @@ def unaries(
         own, opposite = nearest(ANGLES, len(template)), nearest(np.pi - ANGLES, len(template))
         flipped = template[:, :, :, ::-1][..., mirror]
         score = np.full((sides, sizes.shape[1], ORIENTATIONS, grid, grid), -np.inf, np.float32)
-        for o in np.flatnonzero(allowed[kind]):
+        for o in np.flatnonzero(allowed[kind]).tolist():
             responses = correlate(cue[o], np.concatenate([template[own[o]], flipped[opposite[o]]][:sides]))
             for side, (start, end) in enumerate(responses.reshape(sides, 2, *responses.shape[1:])):
                 ends = [turned_back(end, o, grid, size - INSETS[kind]) for size in sizes[kind]]

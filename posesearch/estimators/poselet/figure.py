@@ -50,7 +50,7 @@ def _panels(estimator: PoseletEstimator, image: Image, window: Floats) -> dict[s
     )
     appearance = parser.appearance(evidence, Settings())
     blank = [np.where(np.isfinite(score), 0, score) for score in appearance]
-    panels = {}
+    panels: dict[str, Image] = {}
     for name, settings in (("predicted", Settings()), ("generic", GENERIC)):
         given = parser.condition(evidence, settings)
         if not panels:

@@ -68,7 +68,7 @@ class ConditionedParser:
     def condition(self, evidence: Evidence, settings: Settings) -> Conditioning:
         body, upright = self.body, hog(evidence.canvas, CELL)
         sizes = body.sizes[KIND[: len(self.positions)]]
-        terms = [np.zeros((1, 1, 1, 1), np.float32) for _ in sizes]
+        terms: list[Floats] = [np.zeros((1, 1, 1, 1), np.float32) for _ in sizes]
         terms[PART["torso"]] = terms[PART["torso"]] + body.neck_prior
         torso = self.torso.usual[0]
         if settings.specialists:

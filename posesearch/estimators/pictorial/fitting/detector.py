@@ -25,10 +25,12 @@ NEGATIVE_PIXELS = 480 * 300  # they are reduced to this area, to bound memory
 LATENT_OVERLAP = 0.7  # IoU with the annotation within which the root may settle (Felzenszwalb et al.)
 EMPTY_OVERLAP = 0.25  # IoU with everybody below which a window is a negative
 PARTS, PART_SIDE = 6, 6
-JITTER = np.float32([0.1, 0.1, 0.15])  # deviations of the moves that the regression learns to undo
+JITTER = np.array([0.1, 0.1, 0.15], np.float32)  # deviations of the moves that the regression learns to undo
 JITTERS = 6
 SVM, RIDGE_PENALTY = latent.Objective(30.0), 300.0  # first guesses, which held up on held-out frames
-TYPICAL_FACE = np.float32([0, 0.8, 1.2])  # the move from a face to its window, if the examples show no faces
+TYPICAL_FACE = np.array(
+    [0, 0.8, 1.2], np.float32
+)  # the move from a face to its window, if the examples show no faces
 
 
 def fit_detector(examples: Sequence[Example]) -> UpperBodyDetector:

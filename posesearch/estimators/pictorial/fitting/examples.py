@@ -16,7 +16,9 @@ from posesearch.pose.skeleton import OPPOSITE_PART, PART, STICK_ENDS, UPPER_BODY
 from posesearch.pose.sticks import head_and_shoulders
 
 HEAD = PART["head"]
-PLAIN_HEAD = np.float32([[-0.15], [-0.6]])  # chin and crown along the torso, where no head is annotated
+PLAIN_HEAD = np.array(
+    [[-0.15], [-0.6]], np.float32
+)  # chin and crown along the torso, where no head is annotated
 SMALLEST_TORSO = 8  # pixels
 FEWEST = 20
 
@@ -89,7 +91,7 @@ def pictures(examples: Sequence[Example]) -> Iterator[tuple[Image, list[Example]
 def mirrored(sticks: Floats, width: float = 0) -> Floats:
     """(..., P, 2, 2) sticks as a flipped picture of that width shows them."""
     swapped = sticks[..., OPPOSITE_PART[: sticks.shape[-3]], :, :]
-    return swapped * np.float32([-1, 1]) + np.float32([width, 0])
+    return swapped * np.array([-1, 1], np.float32) + np.array([width, 0], np.float32)
 
 
 def spread(examples: Sequence[Example], count: int) -> list[Example]:

@@ -82,7 +82,7 @@ def fit_poselets(
     features = np.empty((len(sticks), len(sums)), np.float32)
     for fold in range(FOLDS):
         others = detectors(np.delete(np.arange(FOLDS), fold))
-        for person in np.flatnonzero(folds == fold):
+        for person in np.flatnonzero(folds == fold).tolist():
             features[person] = others.pool(maps[person], torsos[person])[0]
     final, mean = detectors(np.arange(FOLDS)), features.mean(0)
     return replace(final, biases=final.biases - mean), features - mean
