@@ -2,10 +2,13 @@ import json
 
 import numpy as np
 import pytest
-from bodies import add_film, hiding, piece, random_poses
+from bodies import add_film, figure, hiding, piece, random_poses
 
-from posesearch import Library, Person
+from posesearch import Error, Library, Person
 from posesearch.demo.script import HELD
+from posesearch.pose.descriptors import load_descriptor
+from posesearch.query.svm import Problem
+from posesearch.query.training import augmented
 
 POSES = ("hips", "rest", "folded", "waving", "shrug", "hands-on-head")
 
@@ -28,6 +31,82 @@ def library(own_library):
 
 
 def films(hits):
+    return {hit.path.stem for hit in hits}
+
+
+@pytest.mark.parametrize("descriptor", ["limbs", "A", "B", "C"])
+def test_five_examples_find_the_unmarked_ones_among_which_negatives_were_sampled(library, descriptor):
+    hips = library.train("hips", people(1, "hips"), descriptor=descriptor)
+    assert [hit.path.stem for hit in library.query(hips, top=30)].count("hips") >= 28
+    assert hips.held_out["examples"] == 5 and hips.held_out["ranked_above"] > 0.95
+
+
+def test_half_way_up_the_scale_is_the_hyperplane(library):
+    hits = library.query(library.train("hips", people(1, "hips")), top=None, min_score=0.5)
+    assert films(hits) == {"hips"} and len(hits) >= 27
+
+
+def test_given_negatives_the_library_is_not_used(library, tmp_path):
+    with Library(tmp_path / "empty.db") as empty:
+        first, second = (
+            each.train("hips", people(1, "hips"), people(2, "rest")) for each in (library, empty)
+        )
+        np.testing.assert_array_equal(first.weights, second.weights)
+        with pytest.raises(Error, match="nothing to tell"):
+            empty.train("hips", people(1, "hips"))
+
+
+def test_training_is_seeded(library):
+    first, again, other = (library.train("hips", people(1, "hips"), seed=seed).weights for seed in (0, 0, 1))
+    assert np.array_equal(first, again) and not np.array_equal(first, other)
+
+
+def test_mirror_images_match_unless_they_were_given_as_wrong(library):
+    wavers = people(1, "waving")
+    mirrored = [Person(person.pose.mirrored()) for person in people(2, "waving")]
+    hits = library.query(library.train("wave", mirrored))
+    assert films(hits) == {"waving"} and all(hit.mirrored for hit in hits)
+    assert (
+        library.query(
+            library.train("left wave", mirrored, wavers + people(3, "rest")),
+            films=library.path.parent / "waving.mp4",
+            min_score=0.5,
+        )
+        == []
+    )
+
+
+def test_examples_may_differ_in_handedness(library):
+    mixed = people(1, "waving", 3) + [Person(person.pose.mirrored()) for person in people(2, "waving", 2)]
+    assert films(library.query(library.train("wave", mixed), top=28, min_score=0.5)) == {"waving"}
+
+
+def test_augmentation_makes_seven_of_each():
+    copies = augmented(figure("hips"), np.random.default_rng(0))
+    assert len(np.unique(load_descriptor("A").describe(copies), axis=0)) == 7
+
+
+@pytest.mark.parametrize("dimensions", [5, 300])
+def test_the_weights_made_from_the_examples_are_the_svms(dimensions):
+    rng, positive = np.random.default_rng(0), np.arange(60) < 15
+    vectors = (rng.normal(3, 1, (60, dimensions)) + 0.4 * positive[:, None]).astype(np.float32)
+    problem = Problem(vectors, positive)
+    fit, (values, *_) = problem.fit(), problem._solved(np.ones(60, bool))
+    np.testing.assert_allclose(vectors @ (fit.coefficients @ vectors) + fit.bias, values, atol=0.03)
+
+
+def test_a_classifier_survives_a_change_to_its_descriptor(library, monkeypatch):
+    library.train("hips", people(1, "hips"))
+    limbs = load_descriptor("limbs")
+    vectors = limbs._vectors
+    monkeypatch.setattr(limbs, "version", 2)
+    monkeypatch.setattr(limbs, "_vectors", lambda poses, parts: vectors(poses, parts)[:, ::-1])
+    with Library(library.path) as upgraded:
+        assert films(upgraded.query(upgraded.classifier("hips"))) == {"hips"}
+
+
+def found(cli, name):
+    hits = json.loads(cli("query", "--classifier", name, "--min-score", 0.5, "--format", "json").out)
     times = [hit["time"] for hit in hits]
     poses = {
         pose

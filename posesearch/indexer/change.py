@@ -10,7 +10,8 @@ from posesearch.pose.skeleton import LIMBS, points
 NOTICEABLE = 20  # of 255, in any colour channel
 HAND_WIDTH, LIMB_WIDTH, BODY_WIDTH = 0.35, 0.4, 1.3  # torso lengths: the zones that are watched
 WATCHED = 0.15  # the visibility from which a limb has a zone
-GESTURE, LIMB, BODY = 2.0, 0.4, 0.3  # how much a zone's change counts; set against an exhaustive index of TV
+# How much a zone's change counts; set against an exhaustive index of TV.
+HAND, GESTURE, LIMB, BODY = 2.0, 0.8, 0.4, 0.3
 
 ELBOWS, WRISTS, FINGERS = (points(f"left_{name}", f"right_{name}") for name in ("elbow", "wrist", "index"))
 
@@ -48,7 +49,7 @@ class Watch:
     def change(self, frame: Frame) -> float:
         """From the shares of pixels that differ in each zone.
 
-        A raised hand that changes more than the torso is gesturing, perhaps quickly, and counts most.
+        A limb that changes more than the torso is gesturing, and a raised hand may be doing so quickly.
         Where all changes alike, the body or the camera moves as a whole, which interpolates well.
         """
         changed = changed_pixels(frame, self._thumbnail).ravel()
@@ -58,5 +59,5 @@ class Watch:
                 (np.count_nonzero(changed[zone]) / len(zone) for zone in zones if len(zone)), default=0.0
             )
 
-        gesture = share(*self._hands) - 2 * share(self._torso)
-        return max(GESTURE * gesture, LIMB * share(*self._limbs), BODY * share(self._body))
+        hand, limb, whole = share(*self._hands), share(*self._limbs), 2 * share(self._torso)
+        return max(HAND * (hand - whole), GESTURE * (limb - whole), LIMB * limb, BODY * share(self._body))

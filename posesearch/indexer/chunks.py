@@ -8,15 +8,13 @@ from math import inf
 from pathlib import Path
 
 import cv2
-import numpy as np
 
 from posesearch import media
 from posesearch.estimators import load_estimator
 from posesearch.estimators.view import estimate_frame
-from posesearch.indexer.keyframes import Analysed, analyse_shot
-from posesearch.indexer.tracking import partition
-from posesearch.pose.poses import Poses
-from posesearch.pose.tracks import Piece, Shot
+from posesearch.indexer.keyframes import analyse_shot
+from posesearch.indexer.pieces import tracked
+from posesearch.pose.tracks import Shot
 
 
 @dataclass(frozen=True)
@@ -63,27 +61,10 @@ def analyse(
         return Chunk([], False, min(damaged, default=None))
     after, cut = following[0] if following else (parts[-1][0][-1] + 1 / rate, True)
     ends = [times[0] for times, _ in parts[1:]] + [after]
-    shots = [_tracked([*times, end], analysed) for (times, analysed), end in zip(parts, ends, strict=True)]
+    shots = [tracked([*times, end], analysed) for (times, analysed), end in zip(parts, ends, strict=True)]
     return Chunk(shots, not cut, min(damaged, default=None))
 
 
 def analyse_on_one_core(*arguments: object) -> Chunk:
     cv2.setNumThreads(1)
     return analyse(*arguments)  # type: ignore[arg-type]
-
-
-def _tracked(times: list[float], analysed: list[Analysed]) -> Shot:
-    """`times` has one more entry than the shot has frames: its end."""
-    sightings = [(frame.number, sighting) for frame in analysed for sighting in frame.sightings]
-    clock, pieces = np.array(times), []
-    for track in partition([frame.poses.busts for frame in analysed]):
-        numbers, seen = zip(*(sightings[member] for member in track), strict=True)
-        # Of a run in which a pose was seen to hold, only the last frame needs to be a key frame.
-        holds = np.array([sighting.sure and not sighting.fresh for sighting in seen])
-        key = np.array([sighting.fresh for sighting in seen]) | (holds & ~np.roll(holds, -1))
-        key[[0, -1]] = True
-        frames = clock[numbers[0] : numbers[-1] + 1]
-        places = np.interp(frames, clock[np.array(numbers)[key]], np.arange(key.sum()))
-        keys = Poses.join([seen[row].pose for row in np.flatnonzero(key)])
-        pieces.append(Piece(frames, places, keys, times[numbers[-1] + 1]))
-    return Shot(times[0], times[-1], pieces)

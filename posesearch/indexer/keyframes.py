@@ -9,10 +9,11 @@ from posesearch.estimators import Estimator, Follower
 from posesearch.estimators.view import View, estimate_frame
 from posesearch.indexer.change import Watch, changed_pixels
 from posesearch.media import Frame
-from posesearch.pose.poses import Poses
+from posesearch.pose.poses import Poses, same_body
 
 STEP = 0.115  # seconds between analysed frames: three frames of film, short enough for a waving hand
 WINDOW = 8  # analysed frames between looks for newcomers, who are then followed back through them
+MISSED = 2.5  # seconds after losing somebody in which looks come twice as often
 NEWCOMER = 0.02  # share of the picture that must have changed for such a look
 
 MOVED = (
@@ -91,25 +92,25 @@ class _Pursuit:
     def run(self, steps: Iterable[tuple[Frame, Analysed, bool]]) -> Iterator[Analysed]:
         trails: list[Trail] = []
         window: list[tuple[Frame, Analysed]] = []
-        searched, lost = None, False
+        searched, waited, missed_until = None, 0, -np.inf
         for frame, analysed, last in steps:
             count = len(trails)
             trails = self._advance(trails, frame, analysed, last)
-            lost |= len(trails) < count
-            due = len(window) >= (WINDOW // 2 if last else WINDOW)
+            if len(trails) < count:
+                missed_until = frame.time + MISSED
+            waited += 1
+            missed = frame.time < missed_until
+            due = waited > (WINDOW // 2 if last or missed else WINDOW)
             if (
                 searched is None
                 or self._exhaustive
-                or (due and (lost or changed_pixels(frame, searched).mean() > NEWCOMER))
+                or (due and (missed or changed_pixels(frame, searched).mean() > NEWCOMER))
             ):
-                trails += self._newcomers(frame, analysed, window)
-                searched, lost = frame.thumbnail, False
-                yield from (earlier for _, earlier in window)
-                window = []
-                yield analysed
-                continue
+                found = self._newcomers(frame, analysed, window)
+                trails, searched, waited = trails + found, frame.thumbnail, 0
+                missed_until = -np.inf if found else missed_until
             window.append((frame, analysed))
-            if len(window) > WINDOW:
+            if len(window) > (0 if self._exhaustive else WINDOW):
                 yield window.pop(0)[1]
         yield from (earlier for _, earlier in window)
 
@@ -132,7 +133,7 @@ class _Pursuit:
             change, seconds = watch.change(frame), abs(frame.time - watch.time) * (2 if last else 1)
             if self._exhaustive or change * seconds > MOVED or seconds > LONGEST_REST:
                 moved.append(pose)
-            else:
+            elif not same_body(pose, analysed.poses).any():
                 analysed.sightings.append(Sighting(pose, fresh=False, sure=change < STILL))
                 going_on.append((pose, watch))
         if moved:

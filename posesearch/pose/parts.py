@@ -17,7 +17,9 @@ _WORDS = {
 SELECTIONS = {
     name: np.array([any(word in part for word in words) for part in PARTS]) for name, words in _WORDS.items()
 }
-UNSEEN, CERTAIN = 0.08, 0.28  # visibilities
+# The visibilities between which a part comes to count. A query needs more than a candidate, so that what one
+# estimate of a person relies on also counts in another, and no clearer stranger outranks them.
+IN_CANDIDATE, IN_QUERY = (0.05, 0.18), (0.3, 0.6)
 LEGS_STANDING = (
     0.3,
     0.7,
@@ -25,9 +27,9 @@ LEGS_STANDING = (
 STANDING_LEGS_COUNT = 0.08
 
 
-def trust(poses: Poses) -> Floats:
+def trust(poses: Poses, ramp: tuple[float, float] = IN_CANDIDATE) -> Floats:
     """(N, 10) how far each part counts: 0 where the estimator made it up, 1 where it is in view."""
-    return np.clip((poses.visibility - UNSEEN) / (CERTAIN - UNSEEN), 0, 1)
+    return np.clip((poses.visibility - ramp[0]) / (ramp[1] - ramp[0]), 0, 1)
 
 
 def compared_parts(query: Poses, parts: str | None) -> Floats:
@@ -36,7 +38,7 @@ def compared_parts(query: Poses, parts: str | None) -> Floats:
     With no selection, legs count as far as they do anything but stand. Most film is framed above the
     knee, and would otherwise lose to every full figure.
     """
-    weights = trust(query).mean(0)
+    weights = trust(query, IN_QUERY).mean(0)
     if parts is None:
         legs = SELECTIONS["legs"]
         along = np.diff(query.sticks[:, legs], axis=2)[:, :, 0]

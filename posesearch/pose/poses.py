@@ -202,3 +202,9 @@ class Poses:
         table += start
         nearer = np.rint(places).astype(int)
         return type(self)(table, *(None if array is None else array[nearer] for array in self.arrays()[1:]))
+
+
+def same_body(one: Poses, others: Poses) -> Flags:
+    """(N,) whether neck and pelvis lie together, as in two readings of one person; `one` may be N too."""
+    gap = np.linalg.norm(one.sticks[:, 0] - others.sticks[:, 0], axis=2).mean(1)
+    return gap < 0.22 * np.minimum(one.torso_length, others.torso_length)

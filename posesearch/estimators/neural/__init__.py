@@ -15,7 +15,7 @@ from posesearch.estimators.neural.candidates import (
 )
 from posesearch.estimators.neural.landmarks import LandmarkReader, Reading, averaged
 from posesearch.media import Image
-from posesearch.pose.poses import Flags, Floats, Poses
+from posesearch.pose.poses import Flags, Floats, Poses, same_body
 
 # Detector input areas in pixels. Whole figures that fill a picture need the small one.
 BODY_AREAS = (160 * 96, 288 * 160)
@@ -114,9 +114,7 @@ class NeuralEstimator:
 
 def _repeats(person: Poses, others: Poses) -> bool:
     """Whether somebody among `others` has this person's head, or their neck and hips."""
-    torso_gap = np.linalg.norm(person.sticks[:, 0] - others.sticks[:, 0], axis=2).max(1)
-    same_torso = torso_gap < 0.2 * np.minimum(person.torso_length, others.torso_length)
-    return bool((same_head(heads_of(person), heads_of(others)) | same_torso).any())
+    return bool((same_head(heads_of(person), heads_of(others)) | same_body(person, others)).any())
 
 
 def _once_each(people: list[Reading]) -> list[Reading]:
