@@ -36,6 +36,14 @@ def test_hog_has_a_cell_for_each_whole_square_of_any_picture(random, height, wid
     assert ((features >= 0) & (features < 1)).all()
 
 
+def test_hog_repeats_exactly_where_colour_planes_tie():
+    picture = np.random.default_rng(0).integers(0, 12, (130, 113, 3), np.uint8)
+    copies = [
+        np.append(np.zeros(offset, np.uint8), picture)[offset:].reshape(picture.shape) for offset in range(20)
+    ]
+    assert len({hog(copy, 10).tobytes() for copy in copies}) == 1
+
+
 def test_hog_ignores_brightness_and_contrast():
     picture = np.random.default_rng(0).integers(0, 100, (32, 32, 3), np.uint8)
     np.testing.assert_allclose(hog(picture * 2 + 20, 8), hog(picture, 8), atol=0.01)

@@ -33,13 +33,13 @@ def gradients(image: NDArray[np.uint8]) -> tuple[Any, Any]:
         for plane in cv2.split(image)
     ]
     dx, dy = planes[0]
-    strength: Any = cv2.magnitude(dx, dy)
+    squared: Any = dx * dx + dy * dy  # exact, so that ties between planes fall the same way every time
     for other_dx, other_dy in planes[1:]:
-        other = cv2.magnitude(other_dx, other_dy)
-        steeper = (other > strength).view(np.uint8)
+        other = other_dx * other_dx + other_dy * other_dy
+        steeper = (other > squared).view(np.uint8)
         dx, dy = cv2.copyTo(other_dx, steeper, dx), cv2.copyTo(other_dy, steeper, dy)
-        strength = cv2.max(strength, other)
-    return strength, cv2.phase(dx, dy)
+        squared = cv2.max(squared, other)
+    return np.sqrt(squared), cv2.phase(dx, dy)
 
 
 @lru_cache(maxsize=32)
