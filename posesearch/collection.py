@@ -17,7 +17,7 @@ from posesearch.db.vectors import Vectors
 from posesearch.errors import Error
 from posesearch.indexer.coordinator import Coordinator, IndexingError, Report, sole_indexer
 from posesearch.indexer.workers import start_workers
-from posesearch.media import TIME_TOLERANCE
+from posesearch.media import TIME_TOLERANCE, is_picture
 from posesearch.moments import AnyPath, Passage, check_time, estimate, follow, nearest_passage, numbered
 from posesearch.pose import descriptors
 from posesearch.pose.descriptors import DESCRIPTORS, load_descriptor
@@ -115,7 +115,9 @@ class Collection:
                 brief = (
                     len(due) < 8 and coordinator.report.bytes_due < 200_000
                 )  # done before workers could start
-                with start_workers(1 if brief and jobs is None else jobs, scheduler) as workers:
+                with start_workers(
+                    1 if brief and jobs is None else jobs, scheduler, not all(map(is_picture, due))
+                ) as workers:
                     if not scheduler:
                         provide(self.estimator)
                     self.store.insert("settings", name="estimator", value=self.estimator)

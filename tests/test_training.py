@@ -135,7 +135,8 @@ def test_a_classifier_is_trained_listed_replaced_and_removed_by_any_name(
     "table",
     [
         "ref,label\n{film}@3-4.9#2,hips\n{film}@6.5,\n{film}@2.5,folded\n{film}@0.8#1,hips?\n",
-        "\ufeffMy examples;;;;\n\nFile;Start;End;Person;LABEL\n{film};0:03;4,9;2;Hips\n;;;;\n{film};6,5;;;yes\n{film};2,5;;;no\n",
+        "\ufeffMy examples;;;;\n\nFile;Start;End;Person;LABEL\n{film};0:03;4,9;2;Hips\n"
+        ";;;;\n{film};6,5;;;yes\n{film};2,5;;;no\n",
     ],
 )
 def test_examples_come_from_a_table_however_it_was_saved(table, demo_library, demo_film, cli, tmp_path):

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from posesearch.estimators import Estimator
@@ -26,8 +25,7 @@ class View:
     def of(cls, frame: Frame) -> "View":
         image = frame.image
         height, width = image.shape[:2]
-        top = _bar(cv2.resize(image, (SAMPLES, height), interpolation=cv2.INTER_NEAREST)[..., 1])
-        left = _bar(cv2.resize(image, (width, SAMPLES), interpolation=cv2.INTER_NEAREST)[..., 1].T)
+        top, left = _bar(image), _bar(image.swapaxes(0, 1))
         scale = frame.size[0] / width
         return cls(image[top : height - top, left : width - left], scale, np.array([left, top]) * scale)
 
@@ -39,9 +37,12 @@ class View:
         return poses.framed(np.array([0, 0, *self.image.shape[1::-1]])).transformed(self.scale, self.corner)
 
 
-def _bar(lines: Image) -> int:
-    """How many of (N, samples) lines are a bar at both ends: black up to a straight, lit edge."""
-    lit = (lines > BLACK).mean(1)
+def _bar(image: Image) -> int:
+    """How many rows are a bar at both ends: black up to a straight, lit edge."""
+    lines = image[:, :: max(image.shape[1] // SAMPLES, 1), 1]
+    if lines[0].max() > BLACK or lines[-1].max() > BLACK:
+        return 0
+    lit = np.count_nonzero(lines > BLACK, axis=1) / lines.shape[1]
     width = min(int((lit > 0).argmax()), int((lit[::-1] > 0).argmax()))
     edge = max(lit[width : width + 4].max(), lit[::-1][width : width + 4].max())
     return width if width <= WIDEST_BAR * len(lines) and edge > 0.3 else 0

@@ -16,9 +16,8 @@ WINDOW = 8  # analysed frames between looks for newcomers, who are then followed
 MISSED = 2.5  # seconds after losing somebody in which looks come twice as often
 NEWCOMER = 0.02  # share of the picture that must have changed for such a look
 
-MOVED = (
-    0.04  # a person is posed again when their change, times the seconds since their last pose, passes this
-)
+# A person is posed again when their change, times the seconds since their last pose, passes this.
+MOVED = 0.055
 LONGEST_REST = 2.0  # seconds
 STILL = 0.03  # a change under this means that the last pose still holds
 

@@ -46,7 +46,7 @@ def _piece(track: Track, clock: Floats) -> Piece:
 
 
 def _coincide(a: Piece, b: Piece) -> bool:
-    """Whether two tracks are one person's, who moved away from their last pose and was taken for a newcomer."""
+    """Whether two tracks are of one person, who outran their last pose and was taken for a newcomer."""
     start, end = max(a.start, b.start), min(a.times[-1], b.times[-1])
     if start > end:
         return False

@@ -4,7 +4,7 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from multiprocessing import Pipe
 from pkgutil import resolve_name
@@ -63,8 +63,8 @@ class Workers:
 class Processes(Workers):
     """Fresh interpreters that never import the caller's script, and that end when their parent does."""
 
-    def __init__(self, count: int) -> None:
-        self.count = count
+    def __init__(self, count: int, imports: Sequence[str] = ()) -> None:
+        self.count, self._imports = count, imports
         self._lifeline, self._held = Pipe(duplex=False)
         self._pool = self._start(count)
 
@@ -72,7 +72,7 @@ class Processes(Workers):
         from loky import ProcessPoolExecutor
 
         return ProcessPoolExecutor(
-            count, initializer=_watch_parent, initargs=(self._lifeline,), env=ONE_THREAD | LEAK_GUARD
+            count, initializer=_begin, initargs=(self._lifeline, self._imports), env=ONE_THREAD | LEAK_GUARD
         )
 
     def __exit__(self, *error: object) -> None:
@@ -102,7 +102,7 @@ class Processes(Workers):
         )
 
 
-def _watch_parent(lifeline: Any) -> None:
+def _begin(lifeline: Any, imports: Sequence[str]) -> None:
     def wait() -> None:
         with suppress(EOFError, OSError):
             lifeline.recv()
@@ -110,6 +110,11 @@ def _watch_parent(lifeline: Any) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=wait, daemon=True).start()
+    # Importing PySceneDetect runs any ffmpeg program on the path, only to see that it is there: 0.16 s.
+    path, os.environ["PATH"] = os.environ.get("PATH", ""), ""
+    for module in imports:
+        resolve_name(module)
+    os.environ["PATH"] = path
 
 
 class Cluster(Workers):
@@ -143,7 +148,7 @@ class Cluster(Workers):
             )
 
 
-def start_workers(jobs: int | None, scheduler: str | None) -> Workers:
+def start_workers(jobs: int | None, scheduler: str | None, videos: bool) -> Workers:
     """`jobs` is by default the number of cores that this process may use."""
     if scheduler:
         return Cluster(scheduler)
@@ -153,4 +158,4 @@ def start_workers(jobs: int | None, scheduler: str | None) -> Workers:
         jobs = cpu_count()
     if jobs < 1:
         raise Error(f"{jobs} jobs can do no work; ask for 1 or more")
-    return Processes(jobs) if jobs > 1 else Workers()
+    return Processes(jobs, ["scenedetect"] if videos else []) if jobs > 1 else Workers()

@@ -142,10 +142,16 @@ def _scaler(frame: av.VideoFrame, size: tuple[int, int], by_field: bool) -> av.f
     graph = av.filter.Graph()
     graph.threads = 1
     source = f"video_size={frame.width}x{frame.height}:pix_fmt={frame.format.name}:time_base=1/1"
+    # Nine samples make a steady thumbnail pixel, at half the cost of averaging all 225 of a 1080p frame.
+    sampled = f"{3 * size[0]}:{3 * size[1]}:flags=neighbor"
+    sampling = (
+        [graph.add("scale", sampled)] if frame.width > 8 * size[0] and not frame.interlaced_frame else []
+    )
     graph.link_nodes(
         graph.add("buffer", f"{source}:colorspace={matrix}:range={levels}"),
         # Left to itself, the scaler refuses some colour tags and takes seconds to set up for others.
         graph.add("setparams", f"colorspace={matrix}:color_primaries=unknown:color_trc=unknown"),
+        *sampling,
         graph.add("scale", f"{size[0]}:{size[1]}:flags={method}:interl={int(by_field)}"),
         graph.add("format", "rgb24"),
         graph.add("buffersink"),
