@@ -68,30 +68,35 @@ def queries(data: Path, count: int) -> list[Movement]:
 @click.argument("folder", type=Path)
 @click.option("--hours", default=100.0, show_default=True)
 @click.option("--count", default=10, show_default=True, help="Queries.")
-def scale(data: Path, folder: Path, hours: float, count: int) -> None:
+@click.option("--recall/--no-recall", default=True, help="It takes about 12 s a query.")
+def scale(data: Path, folder: Path, hours: float, count: int, recall: bool) -> None:
     """Compare each query's best hits with those of aligning it with every track."""
     with Library(folder / f"{hours:g}-hours.db") as library:
         if library.empty:
             add_films(library, Bodies(data, seed=1), round(hours * KEYS_AN_HOUR))
         movements, paths = queries(data, count), {file.id: file.path for file in library.files()}
-        library.query_motion(movements[0])
-        measures = []
+        for movement in movements:  # builds the vector files, and brings them from the disk into memory
+            library.query_motion(movement)
+        results, times = [], []
         for movement in movements:
             before = time.perf_counter(), time.process_time()
-            hits = library.query_motion(movement, top=TOP)
-            wall, cpu = time.perf_counter() - before[0], time.process_time() - before[1]
+            results.append(library.query_motion(movement, top=TOP))
+            times.append((time.perf_counter() - before[0], time.process_time() - before[1]))
+        wall, cpu = 1000 * np.median(times, 0)
+        click.echo(f"{library.info()['seconds'] / 3600:.0f} hours: median {wall:.0f} ms, {cpu:.0f} ms of CPU")
+        if not recall:
+            return
+        shares = []
+        for movement, hits in zip(movements, results, strict=True):
             template = Template(movement.samples, movement.rows, None, None)
             exact = MotionSearch(library.store, library.vectors("limbs"), Wanted(None), template).run()[:TOP]
             found = [
                 any(hit.path == paths[file] and hit.start <= at < hit.end for hit in hits)
                 for file, at in exact[["file", "time"]].tolist()
             ]
-            measures.append((1000 * wall, 1000 * cpu, 100 * np.mean(found)))
-            click.echo("{:5.0f} ms, {:5.0f} ms of CPU, {:3.0f}% of the exact top 20".format(*measures[-1]))
-        hours = library.info()["seconds"] / 3600
-        click.echo(
-            "{:.0f} hours, mean: {:.0f} ms, {:.0f} ms of CPU, {:.1f}%".format(hours, *np.mean(measures, 0))
-        )
+            shares.append(np.mean(found))
+            click.echo(f"{shares[-1]:.0%} of the exact top {TOP}")
+        click.echo(f"mean: {np.mean(shares):.1%}")
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from posesearch.query.kinetics import Kinetics
 from posesearch.query.pairs import NOBODY, PLACING, Couples, bodies, placing, query_placings, readings
 from posesearch.query.samples import RATE, Samples
 from posesearch.query.scores import MATCH
-from posesearch.query.warping import align, dips
+from posesearch.query.warping import align, at_own_tempo, dips
 
 STILL_MOMENT = 0.15  # what a tick of the query counts at which nothing moves, against the busiest
 AT_REST = 0.1  # the effort that is granted to either of a pair; whoever makes more counts more
@@ -72,7 +72,9 @@ class Template:
         costs, starts = align(self._mismatches(samples, couples), self.weights, couples.firsts)
         ends = dips(costs.min(0), couples.firsts)
         way = costs[:, ends].argmin(0)
-        starts, middles = starts[way, ends], (starts[way, ends] + ends + 1) / 2
+        scores = np.clip(1 - costs[way, ends], 0, 1)
+        starts, ends = at_own_tempo(starts[way, ends], ends, self.length, couples.firsts)
+        middles = (starts + ends + 1) / 2
         at = shown[
             np.searchsorted((shown[:-1] + shown[1:]) / 2, middles)
         ]  # the nearest tick with nobody lost
@@ -87,7 +89,7 @@ class Template:
         matches["time"] = (matches["start"] + matches["end"]) / 2
         for rows in (lead, np.where(second == NOBODY, lead, second)):
             matches["time"] = samples.within_piece(rows, matches["time"])
-        matches["score"], matches["mirrored"] = np.clip(1 - costs[way, ends], 0, 1), mirrored
+        matches["score"], matches["mirrored"] = scores, mirrored
         return matches[(starts <= at) & (at <= ends)]
 
     def _mismatches(self, samples: Samples, couples: Couples) -> Iterator[Floats]:

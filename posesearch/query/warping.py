@@ -7,8 +7,9 @@ import numpy as np
 from posesearch.pose.poses import Flags, Floats, Ints
 
 # What a query sample costs on top of its mismatch, which is about 1 for unrelated poses.
-OFF_TEMPO = 0.02  # at half or double speed: it only decides between alignments that fit equally well
+OFF_TEMPO = 0.005  # at half or double speed: it only decides between alignments that fit equally well
 STALL = 0.15  # at more than double speed, so that a track that is too short still has a score
+EDGE = 2.5  # samples: half the reach of the measures' smoothing
 
 # A path is one integer: its cost, then in the low bits how many samples it has advanced. The least
 # of several paths thus brings its start along.
@@ -44,6 +45,19 @@ def align(rows: Iterable[Floats], weights: Floats, firsts: Flags) -> tuple[Float
         fresh = entered + half
         best = np.minimum(np.minimum(fresh, stayed), advanced(entered) + half + off_tempo)
     return (best >> SPAN_BITS) / 2**COST_BITS, np.arange(len(firsts)) - (best & (2**SPAN_BITS - 1))
+
+
+def at_own_tempo(starts: Ints, ends: Ints, length: int, firsts: Flags) -> tuple[Ints, Ints]:
+    """The bounds of alignments of a query of `length` samples, with their edges at the tempo of the rest.
+
+    Measures are smoothed over a fixed time, so a path keeps the query's tempo for its first and last steps.
+    """
+    edge = min(EDGE, length / 8)
+    tempo = np.clip((ends + 1 - starts - 2 * edge) / (length - 2 * edge), 0.5, 2)
+    growth = np.maximum(np.rint((tempo - 1) * edge).astype(int), -((ends - starts) // 4))
+    walls = np.append(np.flatnonzero(firsts), len(firsts))
+    run = np.searchsorted(walls, ends, "right")
+    return np.maximum(starts - growth, walls[run - 1]), np.minimum(ends + growth, walls[run] - 1)
 
 
 def dips(costs: Floats, firsts: Flags) -> Ints:
