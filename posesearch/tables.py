@@ -11,6 +11,7 @@ from pathlib import Path
 
 from posesearch.errors import Error
 from posesearch.refs import is_file, parse_time, resolve_path
+from posesearch.texts import read_text
 
 MAX_TABLE_BYTES = 20_000_000  # some 300,000 labelled people
 DELIMITERS = ",;\t|"
@@ -88,7 +89,7 @@ def read_table(
     `aliases` gives other headings for a column; the first that the table has is taken.
     """
     path = Path(path)
-    text = _read_text(path)
+    text = read_text(path, MAX_TABLE_BYTES, "a table", 'save it as "CSV UTF-8"')
     delimiter, header_line, header = _find_header(path, text, required, aliases or {})
     places = {}
     for column in (*required, *optional):
@@ -113,24 +114,6 @@ def read_table(
         raise Error(f"{path} is broken after line {after} ({error}); check its quotes") from error
     marks = _decimal_marks([cell for _, cells in records for cell in cells.values()], delimiter)
     return [Row(path, line, cells, marks) for line, cells in records if any(cells.values())]
-
-
-def _read_text(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_TABLE_BYTES + 1)
-        if len(content) > MAX_TABLE_BYTES:
-            raise Error(
-                f"{path} is larger than {MAX_TABLE_BYTES // 10**6} MB, the limit for a table; split it"
-            )
-        text = content.decode("utf-8-sig")
-    except OSError as error:
-        raise Error(f"{path} cannot be read ({error.strerror}); check the path") from error
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise Error(f'{path} is not UTF-8 text; save it as "CSV UTF-8"')
-    return text
 
 
 def _records(text: str, delimiter: str, strict: bool = True) -> Iterator[tuple[int, list[str]]]:

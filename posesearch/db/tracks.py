@@ -64,11 +64,13 @@ class StoredTracks:
 
     def sizes(self, files: Sequence[int] | None = None) -> Ints:
         """(N, 2) id and number of key poses of every piece, or of every piece of some files."""
-        if files is None:
-            rows = self._store.rows("SELECT id, keys FROM pieces")
-        else:
-            rows = self._store.rows(f"SELECT id, keys FROM pieces WHERE file {IN_LIST}", [_listed(files)])
-        return np.array(rows, np.int64).reshape(-1, 2)
+        sql = "SELECT json_group_array(id), json_group_array(keys) FROM pieces"  # four times as fast as rows
+        (columns,) = (
+            self._store.rows(sql)
+            if files is None
+            else self._store.rows(f"{sql} WHERE file {IN_LIST}", [_listed(files)])
+        )
+        return np.array([json.loads(column) for column in columns], np.int64).T
 
     def of_tracks(self, tracks: Sequence[int] | Ints, start: float = -1.0, end: float = 1e18) -> Ints:
         """Ids of the pieces of some tracks that reach into a range of time."""

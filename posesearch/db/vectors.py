@@ -8,7 +8,7 @@ from posesearch.db.shards import Shard
 from posesearch.db.store import Store
 from posesearch.db.tracks import StoredTracks
 from posesearch.pose.descriptors import Descriptor, Probe, load_descriptor
-from posesearch.pose.poses import Floats, Ints
+from posesearch.pose.poses import Flags, Floats, Ints
 
 FULL_SHARD = 1_000_000  # key poses
 MOST_SMALL_SHARDS = 8
@@ -19,6 +19,10 @@ MOST_DEAD = 0.25  # of a shard's key poses may belong to removed files before it
 
 def cache_folder(store: Store) -> Path:
     return store.path.with_name(store.path.name + ".cache")
+
+
+def _among(ids: Ints, others: Ints) -> Flags:
+    return np.isin(ids, others, assume_unique=True)
 
 
 class Vectors:
@@ -47,7 +51,9 @@ class Vectors:
         if len(small) > MOST_SMALL_SHARDS:
             merged = sorted(small, key=lambda shard: shard.size)[: MOST_SMALL_SHARDS // 2 + 1]
             kept = [shard for shard in kept if shard not in merged]
-        missing = sizes[~np.isin(sizes[:, 0], np.concatenate([[0], *(shard.pieces for shard in kept)]))]
+        missing = sizes
+        for shard in kept:
+            missing = missing[~_among(missing[:, 0], shard.pieces)]
         shard_of = np.cumsum(missing[:, 1]) // FULL_SHARD
         for number in np.unique(shard_of):
             kept.append(
@@ -69,10 +75,10 @@ class Vectors:
                 Shard.delete(self._folder, name)
         usable = []
         for shard in sorted(self._shards.values(), key=lambda shard: (-shard.size, shard.name)):
-            alive = np.isin(shard.pieces, live)
+            alive = _among(shard.pieces, live)
             if shard.keys[alive].sum() > (1 - MOST_DEAD) * shard.size:
                 usable.append(shard)
-                live = live[~np.isin(live, shard.pieces)]
+                live = live[~_among(live, shard.pieces)]
         return usable
 
     def candidates(self, probe: Probe, count: int) -> tuple[Ints, Ints, Floats]:

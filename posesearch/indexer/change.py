@@ -11,7 +11,7 @@ NOTICEABLE = 20  # of 255, in any colour channel
 HAND_WIDTH, LIMB_WIDTH, BODY_WIDTH = 0.35, 0.4, 1.3  # torso lengths: the zones that are watched
 WATCHED = 0.15  # the visibility from which a limb has a zone
 # How much a zone's change counts; set against an exhaustive index of TV.
-HAND, GESTURE, LIMB, BODY = 2.7, 1.0, 0.4, 0.3
+HAND, GESTURE, LIMB, BODY = 2.7, 1.0, 0.28, 0.2
 
 ELBOWS, WRISTS, FINGERS = (points(f"left_{name}", f"right_{name}") for name in ("elbow", "wrist", "index"))
 

@@ -9,6 +9,7 @@ from posesearch.pose.coco import FARTHEST, read_coco
 from posesearch.pose.poses import Floats, Poses
 from posesearch.pose.skeleton import UPPER_BODY
 from posesearch.refs import resolve_path
+from posesearch.texts import read_text
 
 MAX_ANNOTATION_BYTES = 500_000_000  # twice COCO's training set
 STICKS_LAYOUT = "in a sticks file, each frame number is followed by six lines of x1 y1 x2 y2"
@@ -26,18 +27,9 @@ def read_annotations(path: Path) -> dict[Path, Poses]:
 
 
 def _read_text(path: Path) -> str:
-    try:
-        if path.stat().st_size > MAX_ANNOTATION_BYTES:
-            limit = MAX_ANNOTATION_BYTES // 10**6
-            raise Error(f"{path} is larger than {limit} MB, the limit for annotations; split it")
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise Error(f"{path} cannot be read ({error.strerror}); check the path") from error
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise Error(f"{path} is not UTF-8 text; give COCO keypoints or Buffy sticks, saved as UTF-8")
-    return text
+    return read_text(
+        path, MAX_ANNOTATION_BYTES, "annotations", "give COCO keypoints or Buffy sticks, saved as UTF-8"
+    )
 
 
 def read_sticks(path: Path) -> dict[Path, Floats]:
