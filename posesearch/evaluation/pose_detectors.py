@@ -2,19 +2,22 @@
 
 import logging
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
 from posesearch.db.tracks import StoredTracks
 from posesearch.errors import Error
+from posesearch.evaluation.benchmark import Benchmark, Fold
 from posesearch.evaluation.experiments import Findings, Setup
 from posesearch.evaluation.labels import read_labels
 from posesearch.evaluation.rankings import classifier
 from posesearch.evaluation.retrieval import SEEDS, TOP_K, benchmark_of, mean_ap
 from posesearch.library import Library
 from posesearch.pose.poses import Floats, Ints
-from posesearch.query.classifiers import DETECTORS, Classifier
+from posesearch.query.classifiers import DETECTORS
 from posesearch.query.detector_training import train_detector
 
 NAMES = dict(zip((None, *DETECTORS), ("HOG classifier", "Exp-A", "Exp-B", "Exp-C"), strict=True))
@@ -32,35 +35,14 @@ def run(setup: Setup) -> Findings:
     precisions: dict[str, dict[str, list[Floats]]] = defaultdict(lambda: defaultdict(list))
     with setup.library(dict.fromkeys(label.path for label in labels)) as library:
         library.vectors("hog")
-        benchmark, stored = benchmark_of(library, labels), StoredTracks(library.store)
+        benchmark = benchmark_of(library, labels)
         mirror = bool(setup.mirror) if benchmark.video else setup.mirror
-        pieces = np.concatenate(
-            [tracks.pieces for tracks in stored.batches(benchmark.files)] or [np.zeros(0)]
-        )
         for pose, task in benchmark.tasks.items():
             log.info("Training detectors of %s", pose)
-            for fold, seed in ((f, s) for f in task.folds for s in range(SEEDS if benchmark.video else 1)):
-                if not (task.right & fold.test).any() or not (
-                    linear := classifier(library, fold, "hog", None, seed)
-                ):
-                    continue
-                tested = pieces["file"][
-                    np.isin(pieces["track"], benchmark.links[fold.test[benchmark.links[:, 1]], 0])
-                ]
-                lesson = replace(
-                    linear.lesson,
-                    own_tracks=np.union1d(
-                        linear.lesson.own_tracks, pieces["track"][np.isin(pieces["file"], tested)]
-                    ),
-                )
-                for kind, name in NAMES.items():
-                    trained = (
-                        train_detector(pose, replace(lesson, detector=kind), library.store, False)
-                        if kind
-                        else linear
-                    )
-                    ranking = benchmark.ranking(_ranked(library, trained, tested, mirror))
-                    precisions[name][pose].append(task.precisions(ranking, fold.test))
+            folds = [fold for fold in task.folds if (task.right & fold.test).any()]
+            for fold, seed in product(folds, range(SEEDS if benchmark.video else 1)):
+                for name, tracks in _rankings(library, benchmark, fold, seed, mirror):
+                    precisions[name][pose].append(task.precisions(benchmark.ranking(tracks), fold.test))
     if not precisions:
         raise Error(
             f"{setup.data[0]} leaves nothing to train and test on; label each pose in two groups or more"
@@ -73,13 +55,20 @@ def run(setup: Setup) -> Findings:
     )
 
 
-def _ranked(library: Library, trained: Classifier, files: Ints, mirror: bool | None) -> Ints:
-    """The tracks of some files, best first."""
-    wanted = set(files.tolist())
-    paths = [file.path for file in library.files() if file.id in wanted]
-    hits = (
-        library.query(trained, top=None, per="person", top_k=TOP_K, mirror=mirror, films=paths)
-        if paths
-        else []
-    )
-    return np.array([hit.person.track for hit in hits], int)
+def _rankings(
+    library: Library, benchmark: Benchmark, fold: Fold, seed: int, mirror: bool | None
+) -> Iterator[tuple[str, Ints]]:
+    """For each kind of classifier, the test files' tracks, best first. Those files give no background."""
+    linear = classifier(library, fold, "hog", None, seed)
+    if linear is None:
+        return
+    pieces = np.concatenate([tracks.pieces for tracks in StoredTracks(library.store).batches()])
+    tracks, items = benchmark.links.T
+    tested = pieces["file"][np.isin(pieces["track"], tracks[fold.test[items]])]
+    spared = np.union1d(linear.lesson.own_tracks, pieces["track"][np.isin(pieces["file"], tested)])
+    paths = [file.path for file in library.files() if file.id in tested]
+    for kind, name in NAMES.items():
+        lesson = replace(linear.lesson, own_tracks=spared, detector=kind)
+        trained = train_detector(name, lesson, library.store, hold_out=False) if kind else linear
+        hits = library.query(trained, None, "person", mirror=mirror, top_k=TOP_K, films=paths)
+        yield name, np.array([hit.person.track for hit in hits], int)

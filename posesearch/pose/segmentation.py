@@ -9,7 +9,8 @@ from posesearch.pose.poses import Floats, Poses
 # Red for the torso, blue for upper arms and thighs, green for lower arms, shins and the head.
 PLANES = (0, 2, 2, 1, 1, 1, 2, 2, 1, 1)
 WIDTHS = (0.5, 0.18, 0.18, 0.15, 0.15, 0.32, 0.25, 0.25, 0.19, 0.19)  # in torso lengths
-BACKDROP = 0.3  # of the picture's own brightness
+BACKDROP = 0.5  # of the picture's own brightness
+BLUR = 0.004  # of the picture: each state stands for those around it
 
 
 def soft_segmentation(shape: tuple[int, ...], poses: Poses) -> Floats:
@@ -24,7 +25,7 @@ def soft_segmentation(shape: tuple[int, ...], poses: Poses) -> Floats:
                 if (area := planes[PLANES[part], top:bottom, left:right]).size:
                     inside = np.rint(corners - (left, top)).astype(np.int32)
                     area += cv2.fillConvexPoly(np.zeros_like(area), inside, [weight])
-    return np.minimum(planes, 1).transpose(1, 2, 0)
+    return np.asarray(cv2.GaussianBlur(np.dstack(list(np.minimum(planes, 1))), (0, 0), max(shape) * BLUR))
 
 
 def draw_segmentation(image: Image, poses: Poses) -> None:

@@ -8,7 +8,7 @@ from scipy.optimize import Bounds, minimize
 
 from posesearch.pose.poses import Floats
 
-STEPS = 50  # L-BFGS steps: held-out accuracy has stopped changing by then
+STEPS = 50  # of L-BFGS, which keeps a whole fit to minutes
 
 
 def minimise(

@@ -17,12 +17,13 @@ ROOT = (8, 9)  # rows and columns of the root filter
 SEARCH_PIXELS = 720 * 405  # pictures are searched at this area, where the smallest window is 64 pixels high
 MOST_ZOOM = 2
 SAME_PERSON = 0.3  # IoU (§4)
-BODY_SCORE = (
-    0.05  # an upper body that no face confirms; chosen on FLIC and Buffy 3 and 4, as are the next two
-)
+
+# The least scores, chosen on Buffy episodes 3 and 4.
+BODY_SCORE = 0.05  # an upper body that no face confirms
 CONFIRMED_SCORE = -0.3  # an upper body that a face confirms
 FACE_SCORE = 0.55  # a face that no upper body confirms
 ASIDE = 0.25  # window heights: a face further to the side than this is a neighbour's
+
 SAME_WINDOW = 0.45  # IoU at which two corrected windows have met on one person
 NESTED = 0.6  # share of a window, or of a better one, that the two may have in common if no face is in it
 CONTEXT = (96, 96)  # pixels that the window regression looks at

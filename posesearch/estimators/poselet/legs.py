@@ -13,7 +13,7 @@ from posesearch.pose.poses import Floats, Poses
 from posesearch.pose.skeleton import PART, STICK_ENDS, UPPER_BODY
 from posesearch.pose.sticks import angles, lengths, windows_at
 
-WINDOWS_OF_STICKS = 5.9  # the summed length of torso and limbs, in upper-body window heights (LSP)
+WINDOWS_OF_STICKS = 5.9  # the summed length of torso and limbs, in upper-body window heights
 ROOM = 1.4  # torso lengths of picture below the pelvis: with less, the model squeezes legs into the frame
 LEG_POINTS = np.unique(STICK_ENDS[UPPER_BODY:])
 NECK_SLACK, TORSO_CONCENTRATION = 0.7, 30.0  # cells; von Mises: how firmly the known torso is held
@@ -30,9 +30,8 @@ def body_window(sticks: Floats) -> Floats:
 def with_legs(upper: Poses, image: Image, parser: ConditionedParser, settings: Settings) -> Poses:
     """One pose with states for ten parts. Legs for which the picture has no room are unseen."""
     count = upper.part_states.shape[2]
-    unknown = replace(upper, states=None).part_states[:, UPPER_BODY:].repeat(count, 2) / np.float32(
-        [count, 1, 1, 1, 1]
-    )
+    unknown = replace(upper, states=None).part_states[:, UPPER_BODY:].repeat(count, 2)
+    unknown[..., 0] /= count
     points, states = upper.points.copy(), np.concatenate([upper.part_states, unknown], 1)
     if upper.at("pelvis")[0, 1] + ROOM * upper.torso_length[0] < len(image):
         full, evidence = parse_below(upper.sticks[0, 0], image, parser, settings)

@@ -19,7 +19,7 @@ from posesearch.pose.skeleton import PART
 
 CUES = ("edges", "foreground", "colour", "hog")
 
-# Exponents of terms that see the same pixels, chosen on held-out FLIC and Buffy 3 frames.
+# Exponents below 1, because all these terms see the same pixels. First guesses, checked on held-out frames.
 TEMPLATE_WEIGHT, POSITION_WEIGHT, ROTATION_WEIGHT, SPECIALIST_WEIGHT = 0.6, 0.4, 0.3, 0.5
 
 

@@ -21,7 +21,7 @@ ENCLOSED = 99.5  # percent of the training joints that the stage holds
 RARE_ORIENTATION = 0.005  # share of the torsos or heads below which an orientation is not "near vertical"
 SLACK = 1.7  # half the side of a joint's box, in deviations: a uniform prior of the same variance
 TURN_CONCENTRATION = 30.0  # of the von Mises kernel that smooths histograms of angles
-PRIOR_PEOPLE = 600  # segmentation priors and appearance transfer have settled by this many
+PRIOR_PEOPLE = 600  # evenly spaced, for the segmentation priors and appearance transfer
 
 
 @dataclass(frozen=True)

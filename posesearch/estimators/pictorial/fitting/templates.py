@@ -20,7 +20,7 @@ from posesearch.pose.sticks import angles
 
 RIVALS = (7, 11, 19, 7, 31, 31)  # for each kind of part: the freer it is, the more it needs
 RIVAL_JITTER = 1.0  # cells
-PENALTY = 10.0  # chosen on held-out FLIC and Buffy 3 frames, as is the next
+PENALTY = 10.0  # chosen on held-out FLIC and Buffy 3 and 4 frames, as is the next
 ROTATION_PENALTY = 150.0  # on a rotation bin's departure from the template that all bins share
 
 

@@ -19,15 +19,15 @@ from posesearch.pose.poses import Floats, Ints
 GROUPS = ((0, 5), (1, 3), (2, 4), (1, 2), (3, 4), (3,), (4,), (6, 8), (7, 9), (6, 7), (8, 9))
 MOST_CLUSTERS, CLUSTER_SIZE = 32, 25  # for a group: as many as leave that many people in each, on average
 FOLDS = 5
-SHRINKAGE = 1.0  # added to the covariance's diagonal, in mean variances; chosen on held-out frames
+SHRINKAGE = 1.0  # added to the covariance's diagonal, in mean variances
 TYPES = 12
-TYPE_PENALTY = 60.0  # chosen on held-out frames
+TYPE_PENALTY = 60.0  # strong, as overlapping poselets repeat each other
 LEAST_DEVIATION = 1.0  # cells
 
 
 def clusters(points: Floats, count: int) -> Ints:
     """The k-means cluster of each of (N, D) points, numbered from 0 without gaps."""
-    count = min(count, len(np.unique(points, axis=0)))
+    count = min(count, len(np.unique(points.round(3), axis=0)))
     return np.unique(KMeans(count, n_init=1, random_state=0).fit_predict(points), return_inverse=True)[1]
 
 
