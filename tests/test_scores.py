@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from posesearch import Error, Library, Person
 from posesearch.pose.descriptors import load_descriptor
 from posesearch.pose.poses import Poses
+from posesearch.pose.tracks import Piece
 from posesearch.query.scores import MATCH, peaks, top_k_means, without_simultaneous
 
 quick = settings(derandomize=True, deadline=None, max_examples=150)
@@ -182,3 +183,8 @@ def test_a_wrong_option_raises_our_error(library, options):
     add_wandering(library, "film.mp4", np.random.default_rng(5), 2)
     with pytest.raises(Error):
         library.query(Person(figure("hips")), **options)
+
+
+def test_somebody_on_a_slide_that_shows_for_an_hour_is_there_all_the_while(library):
+    film = add_film(library, "slides.mp4", [[Piece(np.zeros(1), np.zeros(1), figure("hips"), 3600.0)]])
+    assert [len(library.people(film, at=time)) for time in (0, 1000, 3599)] == [1, 1, 1]

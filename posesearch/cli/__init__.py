@@ -51,7 +51,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         "OPENBLAS_NUM_THREADS", "1"
     )  # small products; idle threads only spin against the workers
     log = logging.getLogger("posesearch")
-    log.handlers, log.level = [Remarks()], logging.INFO
+    log.handlers = [Remarks()]
+    log.setLevel(logging.INFO)
     try:
         commands(arguments, prog_name="posesearch")
     except Error as error:

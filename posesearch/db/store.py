@@ -14,6 +14,7 @@ APPLICATION_ID = int.from_bytes(b"POSE")
 FORMAT = 1
 PATIENCE = 120  # seconds to wait for another process's transaction
 NO_LIBRARY = "is not a posesearch library; name a different file with --db"
+LONG_PIECE = 90  # seconds; only a frame that stays for minutes, as in a slide show, makes a piece longer
 
 SCHEMA = (
     "CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL)",
@@ -43,6 +44,7 @@ SCHEMA = (
     "CREATE INDEX tracks_of_shot ON tracks (shot)",
     "CREATE INDEX pieces_of_track ON pieces (track, start, keys)",
     "CREATE INDEX pieces_in_time ON pieces (file, end, start)",
+    f"CREATE INDEX long_pieces ON pieces (file, end, start) WHERE end - start > {LONG_PIECE}",
 )
 
 

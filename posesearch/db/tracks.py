@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from posesearch.db.store import Store
+from posesearch.db.store import LONG_PIECE, Store
 from posesearch.media import TIME_TOLERANCE
 from posesearch.pose.poses import Floats, Ints, Poses
 from posesearch.pose.skeleton import POINTS
 from posesearch.pose.tracks import PIECE_FIELDS, Piece, Shot, Tracks
 
-LONGEST_PIECE = 3600.0  # seconds; chunks are far shorter, but one frame of a slide show may stay this long
 BATCH_KEYS = 20_000
 IN_LIST = "IN (SELECT value FROM json_each(?))"
 
@@ -81,11 +80,13 @@ class StoredTracks:
         """(N, 2) pairs: the number of an asked range, and the id of a piece that reaches into it."""
         asks = json.dumps(list(zip(files.tolist(), starts.tolist(), ends.tolist(), strict=True)))
         rows = self._store.rows(
-            """WITH asks AS MATERIALIZED (SELECT key, json_extract(value, '$[0]') AS file,
-                json_extract(value, '$[1]') AS start, json_extract(value, '$[2]') AS end FROM json_each(?))
-            SELECT key, id FROM asks CROSS JOIN pieces ON pieces.file = asks.file
-                AND pieces.end BETWEEN asks.start AND asks.end + ? AND pieces.start <= asks.end""",
-            [asks, LONGEST_PIECE],
+            f"""WITH asks AS MATERIALIZED (SELECT key, json_extract(value, '$[0]') AS film,
+                json_extract(value, '$[1]') AS first, json_extract(value, '$[2]') AS last FROM json_each(?))
+            SELECT key, id FROM asks CROSS JOIN pieces
+                WHERE file = film AND end BETWEEN first AND last + {LONG_PIECE} AND start <= last
+            UNION ALL SELECT key, id FROM asks CROSS JOIN pieces
+                WHERE file = film AND end - start > {LONG_PIECE} AND end > last + {LONG_PIECE} AND start <= last""",
+            [asks],
         )
         return np.array(rows, np.int64).reshape(-1, 2)
 
