@@ -85,7 +85,8 @@ class StoredTracks:
             SELECT key, id FROM asks CROSS JOIN pieces
                 WHERE file = film AND end BETWEEN first AND last + {LONG_PIECE} AND start <= last
             UNION ALL SELECT key, id FROM asks CROSS JOIN pieces
-                WHERE file = film AND end - start > {LONG_PIECE} AND end > last + {LONG_PIECE} AND start <= last""",
+                WHERE file = film AND end - start > {LONG_PIECE} AND end > last + {LONG_PIECE}
+                AND start <= last""",
             [asks],
         )
         return np.array(rows, np.int64).reshape(-1, 2)
