@@ -166,6 +166,17 @@ def test_a_changed_file_is_indexed_again_even_with_its_old_size_and_date(library
     assert hit.score > 0.85
 
 
+@pytest.mark.parametrize("touch", [lambda path: path.chmod(0o600), lambda path: os.utime(path, (1, 1))])
+def test_a_ref_names_the_stored_person_until_the_content_changes(library, tmp_path, touch):
+    path = write_picture(tmp_path / "a.bmp", "hips")
+    library.index([path])
+    (hit,) = library.query(load_pose("hips"))
+    touch(path)
+    assert library.person(hit.ref).track == hit.person.track
+    write_picture(path, "t-pose")
+    assert library.person(hit.ref).track is None
+
+
 def test_files_that_swap_names_keep_their_poses(library, tmp_path):
     a, b = write_picture(tmp_path / "a.png", "hips"), write_picture(tmp_path / "b.png", "t-pose")
     library.index([a, b])

@@ -3,12 +3,15 @@
 import json
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
 from posesearch.db.store import Store
+from posesearch.errors import Error
 from posesearch.media import Survey
+from posesearch.media.files import digest_of
 
 IMPORTED = "imported"  # the stamp of a picture whose poses do not come from its content
 
@@ -77,9 +80,28 @@ class Files:
             iter(self._where("id = (SELECT file FROM locations WHERE path = ?)", os.fsencode(path))), None
         )
 
+    def _stamp(self, path: Path) -> str:
+        return self._store.value("SELECT stamp FROM locations WHERE path = ?", [os.fsencode(path)]) or ""
+
+    def untouched(self, path: Path) -> bool:
+        """Whether the content cannot have changed since it was last read."""
+        return self._stamp(path) in (IMPORTED, stamp_of(path))
+
     def unchanged(self, path: Path) -> bool:
-        stamp = self._store.value("SELECT stamp FROM locations WHERE path = ?", [os.fsencode(path)])
-        return stamp in (IMPORTED, stamp_of(path))
+        """Whether the content is what was indexed. It is read only if it has its old size and a new date.
+
+        The stamp's last part is left out: it also moves with permissions and tags, which players set.
+        """
+        then, now = self._stamp(path), stamp_of(path)
+        if then == IMPORTED or then.split()[:2] == now.split()[:2]:
+            return True
+        file = self.at(path)
+        if not file or then.split()[0] != now.split()[0] or digest_of(path) != file.digest:
+            return False
+        with suppress(Error), self._store.writing() as db:  # a read-only library is read again next time
+            sql = "UPDATE locations SET stamp = ? WHERE path = ? AND file = ?"
+            db.execute(sql, [now, os.fsencode(path), file.id])
+        return True
 
     def place(self, path: Path, stamp: str, digest: str, survey: Survey, exhaustive: bool) -> File:
         """Record what lies at a path now. Known content keeps its poses and loses the places it has left."""

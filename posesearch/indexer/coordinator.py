@@ -108,7 +108,7 @@ class Coordinator:
                 self._fail(None, path)
                 continue
             try:
-                if (file := self._files.at(path)) and self._files.unchanged(path) and self._finished(file):
+                if (file := self._files.at(path)) and self._files.untouched(path) and self._finished(file):
                     self._close(path, file, self.report.skipped)
                 else:
                     self._stamps[path], self._sizes[path] = stamp_of(path), path.stat().st_size

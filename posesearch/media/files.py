@@ -1,5 +1,6 @@
 """Which files are videos and pictures."""
 
+import hashlib
 import stat
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -51,6 +52,12 @@ def check_readable(path: Path) -> None:
         path.open("rb").close()
     except OSError as error:
         raise _unreadable(path, error) from error
+
+
+def digest_of(path: Path) -> str:
+    """Of all of a file's content: a sample could take two files for one."""
+    with path.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
 
 
 def find_media(paths: Iterable[Path]) -> Iterator[Path | Error]:
