@@ -1,5 +1,6 @@
 """Training examples from a table."""
 
+import re
 from pathlib import Path
 
 from posesearch.errors import Error
@@ -21,7 +22,7 @@ def read_examples(library: Library, path: Path, name: str) -> tuple[list[Passage
     positives: list[Passage] = []
     negatives: list[Passage] = []
     for row in read_table(path, ["file"], OPTIONAL, aliases={"ref": "file", "path": "file"}):
-        label, ref = (row.text("label") or "").casefold(), _ref(row)
+        label, ref = _word(row, "label").casefold(), _ref(row)
         if label not in ("?", f"{name.casefold()}?"):
             try:
                 (positives if label in YES | {name.casefold()} else negatives).append(library.example(ref))
@@ -30,14 +31,22 @@ def read_examples(library: Library, path: Path, name: str) -> tuple[list[Passage
     return positives, negatives
 
 
+def _word(row: Row, column: str) -> str:
+    """A cell, with a whole number in its short form: a column with gaps is often saved as 1.0."""
+    return re.sub(r"^(\d+)[.,]0+$", r"\1", row.text(column) or "")
+
+
 def _ref(row: Row) -> Ref:
     """The first column may hold a whole REF, and the others add to it."""
-    file, start, end, number = row.file("file"), row.time("start"), row.time("end"), row.text("person")
+    file, start, end, number = row.file("file"), row.time("start"), row.time("end"), _word(row, "person")
     if file is None:
         raise row.error("it names no file")
     ref = parse_ref(str(file))
     if ref.start is None:
-        ref = Ref(ref.path, row.time("time") if start is None else start, end, ref.numbers)
+        start = row.time("time") if start is None else start
+        if start is None and end is not None:
+            raise row.error("it has an end but no start; fill in both, or only the start")
+        ref = Ref(ref.path, start, end, ref.numbers)
     try:
         return parse_ref(f"{ref}#{number.lstrip('#')}" if number and not ref.numbers else str(ref))
     except Error as error:

@@ -109,10 +109,7 @@ def found(cli, name):
     hits = json.loads(cli("query", "--classifier", name, "--min-score", 0.5, "--format", "json").out)
     times = [hit["time"] for hit in hits]
     poses = {
-        pose
-        for pose in ("salute", "hips", "folded")
-        for a, b in HELD[pose]
-        if any(a <= t <= b for t in times)
+        pose for pose in ("salute", "hips", "folded") for a, b in HELD[pose] if any(a <= t < b for t in times)
     }
     return poses, len(hits)
 
@@ -137,6 +134,7 @@ def test_a_classifier_is_trained_listed_replaced_and_removed_by_any_name(
         "ref,label\n{film}@3-4.9#2,hips\n{film}@6.5,\n{film}@2.5,folded\n{film}@0.8#1,hips?\n",
         "\ufeffMy examples;;;;\n\nFile;Start;End;Person;LABEL\n{film};0:03;4,9;2;Hips\n"
         ";;;;\n{film};6,5;;;yes\n{film};2,5;;;no\n",
+        "file,start,end,person,label\n{film},3.0,4.9,2.0,1.0\n{film},6.5,,,1.0\n{film},2.5,,,0.0\n",
     ],
 )
 def test_examples_come_from_a_table_however_it_was_saved(table, demo_library, demo_film, cli, tmp_path):
@@ -152,8 +150,9 @@ def test_saved_hits_are_examples(demo_library, cli, tmp_path):
     assert found(cli, "hips") == ({"hips"}, 4)
 
 
-def test_a_bad_example_is_named_by_its_line(demo_library, demo_film, cli, tmp_path):
-    (tmp_path / "examples.csv").write_text(f"ref\n{demo_film.path}@2.5\n{demo_film.path}@2.5#4\n")
+@pytest.mark.parametrize("bad", ["@2.5#4,", ",4.9"])
+def test_a_bad_example_is_named_by_its_line(bad, demo_library, demo_film, cli, tmp_path):
+    (tmp_path / "examples.csv").write_text(f"ref,end\n{demo_film.path}@2.5,\n{demo_film.path}{bad}\n")
     code, _, err = cli("train", "hips", "--examples", tmp_path / "examples.csv")
     assert code == 1 and "line 3" in err and demo_library.classifiers() == []
 
