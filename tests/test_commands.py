@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -59,6 +60,16 @@ def test_every_printed_ref_names_the_same_person_when_pasted(demo_library, ask):
     assert {hit["ref"][-2:] for hit in hits} == {"#1", "#2", "#3"}
     for hit in hits:
         assert [person["box"] for person in ask("pose", hit["ref"])] == [hit["box"]]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems take only names that are text")
+def test_a_file_name_is_printed_as_its_own_bytes_in_any_locale(demo_query, cli, tmp_path):
+    path = tmp_path / os.fsdecode("映画".encode() + b"\xe9.png")
+    path.write_bytes(demo_query.read_bytes())
+    cli("index", path)
+    command = [sys.executable, "-m", "posesearch", "query", "--pose", "hips"]
+    strict = os.environ | {"PYTHONIOENCODING": "cp1252:strict"}
+    assert bytes(path) + b"#1" in subprocess.run(command, env=strict, capture_output=True, check=True).stdout
 
 
 def test_what_pose_prints_is_a_query(demo_library, demo_film, cli, ask, tmp_path):

@@ -1,5 +1,6 @@
 """The command line: each command parses, calls the library and prints."""
 
+import io
 import logging
 import os
 import sys
@@ -47,9 +48,10 @@ class Remarks(logging.Handler):
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    os.environ.setdefault(
-        "OPENBLAS_NUM_THREADS", "1"
-    )  # small products; idle threads only spin against the workers
+    # The products are small, and idle threads would only spin against the workers.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # file names go out as they came in, whatever the locale
+        sys.stdout.reconfigure(encoding=sys.getfilesystemencoding(), errors=sys.getfilesystemencodeerrors())
     log = logging.getLogger("posesearch")
     log.handlers = [Remarks()]
     log.setLevel(logging.INFO)
