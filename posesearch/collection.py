@@ -112,9 +112,8 @@ class Collection:
                 self._insist(self._asked or (estimators.DEFAULT if self.estimator == KEYPOINTS else None))
             coordinator = Coordinator(self.store, self.estimator, exhaustive, progress)
             if due := coordinator.plan(named):
-                brief = (
-                    len(due) < 8 and coordinator.report.bytes_due < 200_000
-                )  # done before workers could start
+                # So little is done before workers could start.
+                brief = len(due) < 8 and coordinator.report.bytes_due < 200_000
                 with start_workers(
                     1 if brief and jobs is None else jobs, scheduler, not all(map(is_picture, due))
                 ) as workers:
@@ -122,6 +121,7 @@ class Collection:
                         provide(self.estimator)
                     self.store.insert("settings", name="estimator", value=self.estimator)
                     coordinator.run(workers)
+            self._files.drop_placeless()
             self._build(names)
         for path in named:
             if path not in coordinator.readable and not path.is_dir():

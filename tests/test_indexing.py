@@ -177,6 +177,18 @@ def test_a_ref_names_the_stored_person_until_the_content_changes(library, tmp_pa
     assert library.person(hit.ref).track is None
 
 
+def test_a_changed_files_old_poses_go_though_the_run_was_stopped_at_its_very_end(library, tmp_path):
+    def stop(report):
+        if report.indexed:
+            raise KeyboardInterrupt
+
+    library.index([write_picture(tmp_path / "a.png", "hips")])
+    with pytest.raises(KeyboardInterrupt):
+        library.index([write_picture(tmp_path / "a.png", "t-pose")], progress=stop)
+    library.index([tmp_path / "a.png"])
+    assert library.info().items() >= {"files": 1, "tracks": 1}.items()
+
+
 def test_files_that_swap_names_keep_their_poses(library, tmp_path):
     a, b = write_picture(tmp_path / "a.png", "hips"), write_picture(tmp_path / "b.png", "t-pose")
     library.index([a, b])

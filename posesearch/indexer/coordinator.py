@@ -93,9 +93,7 @@ class Coordinator:
         self._store, self._files, self._tracks = store, Files(store), StoredTracks(store)
         self._estimator, self._exhaustive, self._progress = estimator, exhaustive, progress
         self._sizes: dict[Path, int] = {}
-        self._stamps: dict[
-            Path, str
-        ] = {}  # taken before reading, so a file that is still growing is read again
+        self._stamps: dict[Path, str] = {}  # taken before reading, so that a growing file is read again
         self.report = Report()
         self.readable: set[Path] = set()  # wholly or in part
         self.failed: dict[Path | None, Error] = {}
@@ -129,7 +127,6 @@ class Coordinator:
             else:
                 self._commit(job, chunk)
             self._progress(self.report)
-        self._files.drop_placeless()
 
     def _finished(self, file: File) -> bool:
         return file.resume_at is None and (file.exhaustive or not self._exhaustive or not file.rate)
