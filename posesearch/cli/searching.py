@@ -97,6 +97,8 @@ def query(
         raise click.UsageError("Give one of a REF, --pose NAME and --classifier NAME.")
     if count and output:
         raise click.UsageError("--count prints a table and takes no -o; use --format csv to keep it.")
+    if count:
+        _refuse("--count", "per", "per_film", "other_shots")
     together = together or (ref is not None and len(ref.numbers) == 2)
     if motion or together:
         still = ("descriptor", "top_k", "interval") if motion else ()
