@@ -98,6 +98,13 @@ def test_pose_needs_no_library_and_makes_none(demo_query, own_library, ask):
     assert not own_library.exists()
 
 
+def test_pose_does_not_draw_over_a_picture_that_is_in_the_library(demo_query, cli, tmp_path):
+    cli("pose", demo_query, "-o", tmp_path / "people.png")
+    assert cli("index", tmp_path / "people.png").code == 0
+    code, _, err = cli("pose", demo_query, "-o", tmp_path / "people.png")
+    assert code == 1 and "will not be overwritten" in err
+
+
 def test_index_builds_the_asked_descriptors_skips_known_files_and_remove_forgets(
     demo_query, own_library, ask
 ):

@@ -181,6 +181,7 @@ def pose(ref: Ref, output: str | None, draw: str, estimator: str | None, db: Pat
     For an indexed file these are the stored people.
     """
     from posesearch.collection import default_path
+    from posesearch.export import PICTURES, check_output, save_people
     from posesearch.moments import estimate, numbered
     from posesearch.pose.parts import in_view
 
@@ -189,6 +190,8 @@ def pose(ref: Ref, output: str | None, draw: str, estimator: str | None, db: Pat
     people = None
     if (db or default_path()).exists():
         with open_library(db) as library:
+            if output:
+                check_output(output, library.stored, PICTURES)
             if estimator in (None, library.estimator):
                 people = library.people_in(ref)
     if people is None:
@@ -208,6 +211,4 @@ def pose(ref: Ref, output: str | None, draw: str, estimator: str | None, db: Pat
     ]
     emit(style, [person.record() for person in people], table, ("number", "box", "stickman", "joints"))
     if output:
-        from posesearch.export import save_people
-
         remark(f"Wrote {save_people(output, people, ref, draw=draw)}")
