@@ -115,6 +115,13 @@ def test_index_builds_the_asked_descriptors_skips_known_files_and_remove_forgets
     assert ask("info").items() >= {"files": 0, "shots": 0, "tracks": 0, "poses": 0, "seconds": 0}.items()
 
 
+def test_remove_with_one_wrong_name_removes_nothing(demo_library, demo_film, cli):
+    demo_library.train("hips", [f"{demo_film.path}@6.5#1"])
+    assert cli("remove", demo_film.path, "--classifier", "hips", "--classifier", "hops").code == 1
+    assert cli("remove", "other.mp4", "--classifier", "hips").code == 1
+    assert demo_library.classifiers() == ["hips"] and len(demo_library.files()) == 1
+
+
 def test_one_bad_file_among_many_exits_with_1(demo_query, cli, tmp_path):
     (tmp_path / "notes.mp4").write_text("no video")
     code, out, err = cli("index", tmp_path / "notes.mp4", demo_query, "--format", "json")
