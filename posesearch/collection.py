@@ -43,6 +43,8 @@ def resolved(paths: Paths) -> list[Path]:
 
 
 def as_ref(ref: AnyRef) -> Ref:
+    if not isinstance(ref, Ref | str | PathLike):
+        raise Error(f"a {type(ref).__name__} names no moment; give a path, or a REF such as movie.mp4@1:23.5")
     return ref if isinstance(ref, Ref) else parse_ref(os.fspath(ref))
 
 

@@ -16,7 +16,7 @@ from posesearch.moments import Passage
 from posesearch.movements import Movement
 from posesearch.pose.descriptors import DEFAULT, DESCRIPTORS, Probe, load_descriptor
 from posesearch.pose.parts import compared_parts
-from posesearch.pose.person import Person
+from posesearch.pose.person import Hit, Person
 from posesearch.pose.poses import Poses
 from posesearch.query.classifiers import DETECTORS, Classifier, Examples, Lesson
 from posesearch.query.motion import KeyKinetics, MotionSearch
@@ -28,8 +28,8 @@ from posesearch.query.timelines import LIKE, Timeline, timelines
 from posesearch.query.together import PairSearch
 from posesearch.subjects import Subjects
 
-Query = Person | Classifier | AnyRef
-Example = Person | Passage | AnyRef
+Query = Person | Hit | Classifier | AnyRef
+Example = Person | Hit | Passage | AnyRef
 
 FRAMES_AN_EXAMPLE = 12  # of a range, evenly spaced
 
@@ -170,6 +170,7 @@ class Library(Subjects):
         self._refuse_if_empty()
         if isinstance(query, list):
             raise Error("a query is one person, not a list; choose one, as in people[0]")
+        query = query.person if isinstance(query, Hit) else query
         return query if isinstance(query, Person | Classifier) else self.person(query)
 
     def probe(
@@ -220,9 +221,7 @@ class Library(Subjects):
             raise Error(
                 "a detector reads the HOG of the whole upper body; leave out the descriptor and parts"
             )
-        wanted, unwanted = (
-            [self.example(example) for example in group or ()] for group in (positives, negatives)
-        )
+        wanted, unwanted = self._examples(positives), self._examples(negatives or ())
         if not wanted:
             raise Error(f"{name!r} has no examples; name some moments that show the pose")
         sample = not unwanted if sample is None else sample
@@ -232,8 +231,14 @@ class Library(Subjects):
         own_tracks = self._tracks_during(wanted if sample else [])
         return self._learn(name, Lesson(chosen, *examples, sample, own_tracks, parts, seed, detector), save)  # type: ignore[call-arg, arg-type]
 
+    def _examples(self, group: Iterable[Example]) -> list[Passage]:
+        if isinstance(group, str) or not isinstance(group, Iterable):
+            raise Error("examples come as a list; put brackets around a single one")
+        return [self.example(example) for example in group]
+
     def example(self, example: Example) -> Passage:
         """The frames that an example stands for."""
+        example = example.person if isinstance(example, Hit) else example
         if isinstance(example, Passage | Person):
             return example if isinstance(example, Passage) else Passage.of(example)
         ref = as_ref(example)

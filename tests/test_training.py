@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from bodies import add_film, figure, hiding, piece, random_poses
 
-from posesearch import Error, Library, Person
+from posesearch import Error, Library, Person, load_pose
 from posesearch.demo.script import HELD
 from posesearch.pose.descriptors import load_descriptor
 from posesearch.query.svm import Problem
@@ -155,6 +155,27 @@ def test_a_bad_example_is_named_by_its_line(bad, demo_library, demo_film, cli, t
     (tmp_path / "examples.csv").write_text(f"ref,end\n{demo_film.path}@2.5,\n{demo_film.path}{bad}\n")
     code, _, err = cli("train", "hips", "--examples", tmp_path / "examples.csv")
     assert code == 1 and "line 3" in err and demo_library.classifiers() == []
+
+
+def test_a_hit_is_the_next_query_or_an_example(demo_library):
+    hits = demo_library.query(load_pose("hips"), top=3)
+    assert demo_library.query(hits[1])[0].person.track == hits[1].person.track
+    assert demo_library.train("hips", hits).record()["positives"] == 3
+
+
+@pytest.mark.parametrize(
+    ("mistake", "cause"),
+    [
+        (lambda library, pose: library.train("hips", pose), "as a list"),
+        (lambda library, pose: library.train("hips", "a.png"), "as a list"),
+        (lambda library, pose: library.query(None), "names no moment"),
+        (lambda library, pose: library.query(pose, top="all"), "None"),
+        (lambda library, pose: library.query(pose, min_score=80), "from 0 to 1"),
+    ],
+)
+def test_a_mistake_in_python_raises_our_error(demo_library, mistake, cause):
+    with pytest.raises(Error, match=cause):
+        mistake(demo_library, load_pose("hips"))
 
 
 def test_a_hog_classifier_learns_from_pixels(demo_library, demo_film):

@@ -35,8 +35,10 @@ class Wanted:
         if self.per not in PER:
             raise Error(f"hits cannot be listed per {self.per!r}; choose one of {', '.join(PER)}")
         for name in ("top", "top_k", "per_file"):
-            if (value := getattr(self, name)) is not None and value < 1:
-                raise Error(f"{name} is {value}; give 1 or more")
+            if (value := getattr(self, name)) is not None and (isinstance(value, str) or value < 1):
+                raise Error(f"{name} is {value!r}; give a number from 1 up (top=None ranks everything)")
+        if self.min_score is not None and not 0 <= self.min_score <= 1:
+            raise Error(f"the least score is {self.min_score}; give one from 0 to 1")
 
     def among(self, matches: np.ndarray) -> np.ndarray:
         """Those of the ranked matches that may be returned, but for their number and score."""
