@@ -122,6 +122,10 @@ def test_remove_with_one_wrong_name_removes_nothing(demo_library, demo_film, cli
     assert demo_library.classifiers() == ["hips"] and len(demo_library.files()) == 1
 
 
+def test_index_says_when_a_folder_holds_no_media(cli, tmp_path):
+    assert "no video or picture" in cli("index", tmp_path).err
+
+
 def test_one_bad_file_among_many_exits_with_1(demo_query, cli, tmp_path):
     (tmp_path / "notes.mp4").write_text("no video")
     code, out, err = cli("index", tmp_path / "notes.mp4", demo_query, "--format", "json")

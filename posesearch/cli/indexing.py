@@ -44,11 +44,8 @@ def progress_bar() -> Iterator[Callable[[Report], None]]:
             done = len(report.indexed) + len(report.skipped) + len(report.failures)
             current = report.current.name[:32] if report.current else ""
             name = f"{min(done + 1, report.files)}/{report.files} {current}"
-            speed = (
-                f"{report.speed:.1f}x real time"
-                if report.seconds
-                else f"{len(report.indexed) / report.elapsed:.1f} files/s"
-            )
+            pictures = f"{len(report.indexed) / report.elapsed:.1f} files/s" if report.indexed else ""
+            speed = f"{report.speed:.1f}x real time" if report.seconds else pictures
             bar.update(
                 task, description=name, completed=report.bytes_done, total=report.bytes_due, speed=speed
             )
@@ -117,6 +114,8 @@ def index(
             "skipped": len(report.skipped),
             "failed": len(report.failures),
         }
+        if paths and not report.files:
+            remark("Found no video or picture there; name a file itself if its suffix is unusual")
         if report.seconds:
             remark(f"Indexed {format_time(round(report.seconds))} of video at {report.speed:.1f}x real time")
         if report.skipped:
