@@ -9,10 +9,8 @@ from posesearch.pose.poses import Floats, Ints
 WIDEST = 192  # dimensions; longer descriptors are projected onto this many principal axes
 SCANNED_FROM = 20_000  # key poses; below this, reading every 8-bit vector takes about a millisecond
 LISTS, FEWEST_LISTS = 256, 24  # of the coarse index: how many it has, and how many a search visits at least
-HOPE, LIKELY = (
-    20.0,
-    4.0,
-)  # how far above its centre a list's best vector may score, and is likely to, in spreads
+# How far above its centre a list's best vector may score, and is likely to, in spreads.
+HOPE, LIKELY = 20.0, 4.0
 
 
 def principal_axes(centred: Floats) -> Floats:

@@ -20,10 +20,8 @@ SELECTIONS = {
 # The visibilities between which a part comes to count. A query needs more than a candidate, so that what one
 # estimate of a person relies on also counts in another, and no clearer stranger outranks them.
 IN_CANDIDATE, IN_QUERY = (0.05, 0.18), (0.3, 0.6)
-LEGS_STANDING = (
-    0.3,
-    0.7,
-)  # radians from straight down: up to the first a leg only stands, from the second it acts
+# Radians from straight down: up to the first a leg only stands, from the second it acts.
+LEGS_STANDING = (0.3, 0.7)
 STANDING_LEGS_COUNT = 0.08
 
 

@@ -75,9 +75,8 @@ class Template:
         scores = np.clip(1 - costs[way, ends], 0, 1)
         starts, ends = at_own_tempo(starts[way, ends], ends, self.length, couples.firsts)
         middles = (starts + ends + 1) / 2
-        at = shown[
-            np.searchsorted((shown[:-1] + shown[1:]) / 2, middles)
-        ]  # the nearest tick with nobody lost
+        # The nearest tick with nobody lost.
+        at = shown[np.searchsorted((shown[:-1] + shown[1:]) / 2, middles)]
         mirrored, swapped = np.array(self._ways)[way].T
         lead, second = couples.cast(at, swapped)
         pieces, matches = samples.pieces[samples.piece_of[lead]], np.zeros(len(ends), MATCH)

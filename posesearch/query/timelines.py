@@ -20,9 +20,7 @@ LIKE = 0.8  # the score from which a pose counts as the query's, unless the user
 class Timeline:
     path: Path
     length: float  # of the film, in seconds
-    spans: list[
-        tuple[float, float, float, float]
-    ]  # start, end, best time and score of each hit, in time order
+    spans: list[tuple[float, float, float, float]]  # each hit's start, end, best time and score, by time
     in_view: float  # seconds in which somebody shows the queried limbs
 
     def record(self) -> dict[str, Any]:

@@ -14,10 +14,7 @@ from posesearch.pose.skeleton import LIMBS, OPPOSITE_PART, STICK_ENDS, points
 from posesearch.query.classifiers import Classifier, Examples, Lesson
 from posesearch.query.svm import Problem
 
-POOL, FIRST_ROUND = (
-    4000,
-    600,
-)  # sampled negatives: all that are looked at, and those that are trained on first
+POOL, FIRST_ROUND = 4000, 600  # sampled negatives: all that are looked at, and those trained on first
 MOST_POSITIVES = 300  # frames, before augmentation
 SHIFT, GROWTH, JITTER = 0.05, 1.08, 0.03  # torso lengths, a factor, torso lengths
 SUSPECT = 0.85  # sampled poses this far from the average pose towards the examples may be unmarked ones
@@ -66,11 +63,9 @@ class Space:
     def __init__(self, descriptor: Descriptor, positives: Poses, parts: str | None) -> None:
         self._descriptor = descriptor
         shown = compared_parts(positives, parts)
-        probe = descriptor.probe(all_in_view(positives[:50]), (shown >= shown.max() / 2).astype(np.float32))
-        flipped = descriptor.probe(
-            descriptor.mirrored(all_in_view(positives[:50])),
-            (shown >= shown.max() / 2).astype(np.float32)[OPPOSITE_PART],
-        )
+        some, chosen = all_in_view(positives[:50]), (shown >= shown.max() / 2).astype(np.float32)
+        probe = descriptor.probe(some, chosen)
+        flipped = descriptor.probe(descriptor.mirrored(some), chosen[OPPOSITE_PART])
         self._masks = probe.weights.any(0), flipped.weights.any(0)
 
     def __call__(self, poses: Poses, mirrored: bool = False) -> Floats:
@@ -132,16 +127,11 @@ def is_sided(lesson: Lesson, values: Floats, examples: int) -> bool:
 def train(name: str, lesson: Lesson, tracks: StoredTracks) -> Classifier:
     descriptor, given = load_descriptor(lesson.descriptor), len(lesson.negatives.poses)
     wanted, positives, unwanted, space = training_sets(name, lesson, tracks)
-    examples, groups, negatives, negative_groups = (
-        wanted.poses,
-        wanted.groups,
-        unwanted.poses,
-        unwanted.groups,
-    )
-    hidden = without_limbs(examples[:: len(examples) // 10 + 1])
-    if not np.allclose(
-        space(hidden), space(examples[:: len(examples) // 10 + 1])
-    ):  # so that a close-up is no match
+    examples, groups = wanted.poses, wanted.groups
+    negatives, negative_groups = unwanted.poses, unwanted.groups
+    some = examples[:: len(examples) // 10 + 1]
+    hidden = without_limbs(some)
+    if not np.allclose(space(hidden), space(some)):  # so that a close-up is no match
         negatives = Poses.join([negatives, hidden])
     everybody = Poses.join([positives, negatives])
     vectors, positive = space(everybody), np.arange(len(everybody)) < len(positives)

@@ -18,7 +18,6 @@ from posesearch.media.shelf import Shelf
 from posesearch.web.films import key_of
 
 STILL_SIDE = 720  # pixels on the longer side: sharp on a card that is zoomed in twofold
-CLIP_HEIGHT = 540
 MOST_BYTES = 1 << 30
 
 
