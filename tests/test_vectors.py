@@ -52,6 +52,12 @@ def test_a_large_library_returns_the_exact_top_twenty(large, options, monkeypatc
     assert cache_files(large, "*.coarse.faiss")
 
 
+def test_a_limit_for_each_film_does_not_make_a_search_read_everything(large, monkeypatch):
+    best = large.query(QUERY, top=2)
+    monkeypatch.delattr(search.Search, "_exact")
+    assert [hit.ref for hit in large.query(QUERY, per_film=2)] == [hit.ref for hit in best]
+
+
 def test_a_classifier_is_searched_through_the_index_too(large):
     examples = random_poses(np.random.default_rng(2), 5, "hips", 0.1)
     assert agrees_with_exact_search(large, large.train("hips", [Person(examples, n) for n in range(5)]), 20)

@@ -71,6 +71,11 @@ class StoredTracks:
         )
         return np.array([json.loads(column) for column in columns], np.int64).T
 
+    def peopled_files(self) -> Ints:
+        """Ids of the files that have a piece."""
+        sql = "SELECT id FROM files WHERE EXISTS (SELECT 1 FROM pieces WHERE file = files.id)"
+        return np.array(self._store.rows(sql), np.int64).ravel()
+
     def of_tracks(self, tracks: Sequence[int] | Ints, start: float = -1.0, end: float = 1e18) -> Ints:
         """Ids of the pieces of some tracks that reach into a range of time."""
         sql = f"SELECT id FROM pieces WHERE track {IN_LIST} AND start <= ? AND end >= ?"

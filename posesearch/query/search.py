@@ -40,6 +40,14 @@ class Wanted:
         if self.min_score is not None and not 0 <= self.min_score <= 1:
             raise Error(f"the least score is {self.min_score}; give one from 0 to 1")
 
+    def most(self, tracks: StoredTracks) -> int | None:
+        """`top`, or as many as a limit for each file allows: looking for more would read everything."""
+        if self.top is None or self.per_file is None:
+            return self.top
+        files = tracks.peopled_files()
+        count = len(files if self.files is None else np.intersect1d(files, self.files))
+        return min(self.top, self.per_file * max(count, 1))
+
     def among(self, matches: np.ndarray) -> np.ndarray:
         """Those of the ranked matches that may be returned, but for their number and score."""
         matches = matches[matches["shot"] != (self.without_shot or 0)]
@@ -82,7 +90,7 @@ class Search:
 
     def run(self) -> np.ndarray:
         """`MATCH` records, best first, with scores from 0 to 1."""
-        top = self._wanted.top
+        top = self._wanted.most(self._tracks)
         matches = self._exact() if top is None or self._is_small() else self._from_candidates(top)
         matches = matches[:top]
         matches["score"] = self.probe.unit(matches["score"])

@@ -38,7 +38,7 @@ class Widening(ABC):
         return matches[matches["score"] >= (self.wanted.min_score or 0)]
 
     def _enough(self) -> np.ndarray:
-        if (top := self.wanted.top) is not None and (keys := self._keys()) > EXACT_KEYS:
+        if (top := self.wanted.most(self.tracks)) is not None and (keys := self._keys()) > EXACT_KEYS:
             # Candidates come from all films, so a search of a few must draw more.
             count = (PLACES_A_HIT * top + 60) * self.vectors.size // keys
             while count * KEYS_A_PLACE < keys:
