@@ -52,13 +52,13 @@ def test_tree_inference_equals_brute_force(seed, parts, orientations, grid):
         np.testing.assert_allclose(marginal.ravel(), expected, atol=1e-7)
 
 
-def test_repulsion_parts_two_arms_that_the_tree_puts_in_one_place():
-    torso, arm = np.zeros((1, 8, 5, 5)), np.full((1, 8, 5, 5), 1e-6)
-    torso[0, 0, 2, 2], arm[0, 1, 2, 2] = 1, 1
-    other = arm.copy()
-    other[0, 5, 2, 2] = 0.5
-    joints = [Joint(0, child, np.zeros((1, 8, 2), int), 1, np.full(8, 1 / 8)) for child in (1, 2)]
-    assert marginals([torso, arm, other], joints)[2].sum((0, 2, 3)).argmax() == 1
-    parted = repulsive_marginals([torso, arm, other], joints, [(1, 2)])
-    assert parted[1].sum((0, 2, 3)).argmax() == 1
-    np.testing.assert_allclose(parted[2][0, 5, 2, 2], 0.5 / (0.5 + 0.1), atol=1e-3)
+def test_repulsion_parts_two_arms_that_reach_the_same_pixels_from_opposite_sides():
+    torso, (arm, other) = np.zeros((1, 8, 9, 9)), np.full((2, 1, 8, 9, 9), 1e-9)
+    torso[0, 0, 4, 4], arm[0, 0, 4, 1], other[0, 4, 4, 7], other[0, 2, 4, 7] = 1, 1, 1, 0.5
+    joints = [Joint(0, child, np.zeros((1, 8, 2), int), 3, np.full(8, 1 / 8)) for child in (1, 2)]
+    turns = np.arange(8) * np.pi / 4
+    centres = np.rint(3 * np.column_stack([np.cos(turns), np.sin(turns)])).astype(int)
+    assert marginals([torso, arm, other], joints)[2].sum((0, 2, 3)).argmax() == 4
+    parted = repulsive_marginals([torso, arm, other], joints, {(1, 2): centres})
+    assert parted[1].sum((0, 2, 3)).argmax() == 0
+    np.testing.assert_allclose(parted[2][0, 2, 4, 7], 0.5 / (0.5 + 0.1), atol=1e-3)

@@ -3,7 +3,7 @@
 A part's states form an (L, O, H, W) array: its length, its orientation, and the place where it starts.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +12,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from posesearch.pose.poses import Floats, Ints
 
 FLOOR = 1e-13  # of a message's peak: what is smaller is the rounding error of integral images and FFTs
-REPULSION = 0.9  # the share of its probability that a pose loses when two limbs coincide
+REPULSION = 0.9  # the share of its probability that a pose loses when two limbs overlap
+OVERLAP_RADIUS = 2  # cells between their centres: about a limb's width
 LOOPS = 3
 
 
@@ -49,24 +50,24 @@ def marginals(potentials: Sequence[Floats], joints: Sequence[Joint]) -> list[Flo
 
 
 def repulsive_marginals(
-    potentials: Sequence[Floats], joints: Sequence[Joint], pairs: Sequence[tuple[int, int]], radius: int = 2
+    potentials: Sequence[Floats], joints: Sequence[Joint], pairs: Mapping[tuple[int, int], Ints]
 ) -> list[Floats]:
-    """Loopy belief propagation, with an edge for each pair of parts that should not coincide.
+    """Loopy belief propagation, with an edge for each pair of parts that should not overlap.
 
-    Two parts coincide when they start within `radius` cells and one orientation of each other.
+    A pair's (O, 2) offsets lead from a part's start to its centre. Two parts overlap when their
+    centres are near and they lie along one line, give or take an orientation.
     """
-    orientations = potentials[0].shape[1]
-    alike = np.isin(np.arange(orientations), (0, 1, orientations - 1)).astype(float)
-    twin = dict(pairs) | {second: first for first, second in pairs}
+    count = potentials[0].shape[1]
+    parallel = np.isin(np.arange(count) % (count // 2), (0, 1, count // 2 - 1)).astype(float)
+    edges = [(*ends, centres[None]) for pair, centres in pairs.items() for ends in (pair, pair[::-1])]
     received = [np.ones(potential.shape[1:]) for potential in potentials]
     beliefs = marginals(potentials, joints)
     for _ in range(LOOPS):
-        cavities = {part: beliefs[part].sum(0) / received[part] for part in twin}
-        for part, cavity in cavities.items():
-            near = _box_sums(
-                _turn(cavity / cavity.sum(), alike)[None], np.zeros((1, orientations, 2), int), radius
-            )
-            received[twin[part]] = 1 - REPULSION * near[0]
+        cavities = [belief.sum(0) / message for belief, message in zip(beliefs, received, strict=True)]
+        for sender, receiver, centres in edges:
+            centred = _box_sums(cavities[sender][None] / cavities[sender].sum(), -centres, 0)[0]
+            overlap = _box_sums(_turn(centred, parallel)[None], centres, OVERLAP_RADIUS)[0]
+            received[receiver] = 1 - REPULSION * overlap
         beliefs = marginals([p * message for p, message in zip(potentials, received, strict=True)], joints)
     return beliefs
 

@@ -8,7 +8,7 @@ import numpy as np
 from posesearch.estimators.pictorial import colour, cues
 from posesearch.estimators.pictorial.body import Body, potentials
 from posesearch.estimators.pictorial.inference import marginals, repulsive_marginals
-from posesearch.estimators.pictorial.stage import KIND
+from posesearch.estimators.pictorial.stage import ALONG, KIND
 from posesearch.estimators.pictorial.states import summarise
 from posesearch.estimators.pictorial.templates import unaries
 from posesearch.media import Image
@@ -110,5 +110,6 @@ class Parser:
         if settings.anchored:
             scores[0] += body.neck_prior
         if settings.repulsive:
-            return repulsive_marginals(potentials(scores), body.joints, ARMS)
+            centres = {pair: np.rint(body.sizes[KIND[pair[0]]] / 2 * ALONG).astype(int) for pair in ARMS}
+            return repulsive_marginals(potentials(scores), body.joints, centres)
         return marginals(potentials(scores), body.joints)
