@@ -10,7 +10,7 @@ WIDEST = 192  # dimensions; longer descriptors are projected onto this many prin
 SCANNED_FROM = 20_000  # key poses; below this, reading every 8-bit vector takes about a millisecond
 LISTS, FEWEST_LISTS = 256, 24  # of the coarse index: how many it has, and how many a search visits at least
 # How far above its centre a list's best vector may score, and is likely to, in spreads.
-HOPE, LIKELY = 20.0, 4.0
+HOPE, LIKELY = 25.0, 4.0
 
 
 def principal_axes(centred: Floats) -> Floats:
@@ -72,6 +72,9 @@ def nearest(indexes: list[Any], moments: Floats, weights: Floats, count: int) ->
     """
     if len(indexes) == 1:
         return indexes[0].search(weights, count)[1]
+    import faiss
+
+    faiss.omp_set_num_threads(1)  # for this thread: two rows are too few to share out
     coarse, at_centres = indexes[1], weights @ moments[0].T
     spread = np.sqrt(weights**2 @ moments[1].T)
     hopes = at_centres + HOPE * spread

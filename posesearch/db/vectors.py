@@ -1,5 +1,7 @@
 """FAISS files over the key poses: a cache in shards, kept in step with the SQLite file."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +17,8 @@ MOST_SMALL_SHARDS = 8
 UNEVEN = 2  # times its share of the candidates is drawn from each shard
 MOST_TOUCHED = 12_000  # the system maps 64 kB for each, which would add up to gigabytes of resident memory
 MOST_DEAD = 0.25  # of a shard's key poses may belong to removed files before it is built again
+
+_threads = ThreadPoolExecutor(os.cpu_count())  # none starts until a library has millions of poses
 
 
 def cache_folder(store: Store) -> Path:
@@ -93,11 +97,13 @@ class Vectors:
             self._touched = 0
             for shard in shards:
                 shard.unmap()
-        found = [
-            shard.search(probe, int(count * min(1, UNEVEN * shard.size / self.size)) + 50) for shard in shards
-        ]
-        if not found:
+        if not shards:
             return np.zeros(0, int), np.zeros(0, int), np.zeros(0)
+
+        def part(shard: Shard) -> tuple[Ints, Ints, Floats]:
+            return shard.search(probe, int(count * min(1, UNEVEN * shard.size / self.size)) + 30)
+
+        found = _threads.map(part, shards) if self.size > 2 * FULL_SHARD else map(part, shards)
         pieces, rows, scores = map(np.concatenate, zip(*found, strict=True))
         best = np.argsort(-scores, kind="stable")[:count]
         return pieces[best], rows[best], scores[best]

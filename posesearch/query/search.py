@@ -15,8 +15,9 @@ from posesearch.query.scores import MATCH, by_score, rank
 
 PER = ("moment", "shot", "person")
 EXACT_KEYS = 5000  # key poses, about ten minutes of TV, up to which everything is scored
-BLOCK_VALUES = 150_000  # frames times dimensions that are described at a time; they stay in the cache
-KEYS_A_HIT, PIECES_A_HIT = 40, 3  # candidates in the first round
+BLOCK_VALUES = 220_000  # frames times dimensions that are described at a time; they stay in the cache
+KEYS_A_HIT, PIECES_A_HIT = 30, 2  # candidates in the first round
+TIE = 0.0005  # on the 0..1 scale
 
 
 @dataclass(frozen=True)
@@ -130,25 +131,26 @@ class Search:
             if len(matches) >= top:
                 order = np.argsort(ids)
                 drawn = matches[np.isin(matches["piece"], ids[:count])]
-                surprise = (
+                surprises = (
                     drawn["score"] - promised[order[np.searchsorted(ids, drawn["piece"], sorter=order)]]
                 )
-                if (
-                    promised[min(count, len(ids) - 1)] + surprise.max(initial=-np.inf)
-                    <= matches["score"][top - 1]
-                ):
+                hope = promised[count] + surprises.max(initial=-np.inf)
+                if self.probe.unit(hope) <= self.probe.unit(matches["score"][top - 1]) + TIE:
                     return matches
         return self._exact()
 
     def _rounds(self, top: int) -> Iterator[tuple[Ints, Floats, int]]:
         """Candidate pieces and their best key poses' rough scores, falling, with how many to score."""
-        count, keys = PIECES_A_HIT * top + 10, KEYS_A_HIT * top + 200
+        # Rough scores foretell the usual k best, and are rougher for a query of few dimensions.
+        usual = self._wanted.top_k == Wanted.top_k and np.mean(self.probe.weights[0] != 0) > 0.3
+        spare = 1 if usual else 3
+        count, keys = (PIECES_A_HIT * top + 10) * spare, (KEYS_A_HIT * top + 100) * spare
         while keys < self._vectors.size:
             pieces, _, scores = self._vectors.candidates(self.probe, keys)
             firsts = np.sort(np.unique(pieces, return_index=True)[1])
             while count < len(firsts):
                 yield pieces[firsts], scores[firsts], count
-                count *= 2
+                count += count // 2
             keys *= 4
 
     def _matches(self, ids: Ints, top: int) -> np.ndarray:

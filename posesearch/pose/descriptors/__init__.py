@@ -22,6 +22,7 @@ DESCRIPTORS = Registry(
     },
 )
 DEFAULT = "limbs"
+AROUND = 0.13  # seconds: three poses so far apart stand for the ten frames of the usual score
 
 
 @dataclass(frozen=True)
@@ -71,8 +72,20 @@ class Descriptor:
         raise NotImplementedError
 
     def describe_keys(self, tracks: Tracks) -> Floats:
-        """(K, D) for the vector files, with the key poses' neighbours in time at hand."""
-        return self.describe(tracks.keys)
+        """(K, D) for the vector files: each key pose averaged with its track just before and after.
+
+        That foretells a top-k score, so far fewer candidates need exact scoring than with the pose alone.
+        """
+        frames = np.flatnonzero(tracks.places % 1 == 0)
+        pieces = tracks.pieces[tracks.piece_of[frames]]
+        first, reach = (
+            tracks.first_frames[tracks.piece_of[frames]],
+            np.rint(AROUND * pieces["rate"]).astype(int),
+        )
+        if not reach.any():
+            return self.describe(tracks.keys)
+        near = (np.clip(frames + step, first, first + pieces["frames"] - 1) for step in (-reach, reach))
+        return sum((self.describe(tracks.poses(rows)) for rows in near), self.describe(tracks.keys)) / 3
 
     def mirrored(self, poses: Poses) -> Poses:
         return poses.mirrored()
