@@ -197,6 +197,21 @@ def test_files_that_swap_names_keep_their_poses(library, tmp_path):
     assert library.query(load_pose("hips"))[0].path == b
 
 
+def test_two_discs_with_the_same_path_both_keep_their_poses(library, tmp_path, monkeypatch):
+    monkeypatch.setattr("posesearch.db.files.CLOCK_SLACK", 0.0)
+    drive = tmp_path / "drive"
+    for pose in ("hips", "t-pose"):
+        (tmp_path / pose).mkdir()
+        write_picture(tmp_path / pose / "a.png", pose)
+    for pose, new in (("hips", 1), ("t-pose", 1), ("hips", 0)):
+        (tmp_path / pose).rename(drive)
+        assert len(library.index([drive]).indexed) == new
+        first, *others = library.query(load_pose(pose))
+        assert (first.path, first.offline) == (drive / "a.png", False)
+        drive.rename(tmp_path / pose)
+    assert [hit.path.name.startswith("a (other disc") for hit in others] == [True]
+
+
 def test_a_file_on_an_unplugged_drive_keeps_its_poses_and_its_hits_say_so(library, tmp_path, cli):
     (tmp_path / "drive").mkdir()
     path = write_picture(tmp_path / "drive/a.png", "hips")

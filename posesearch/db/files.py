@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from posesearch.media import Survey
 from posesearch.media.files import digest_of
 
 IMPORTED = "imported"  # the stamp of a picture whose poses do not come from its content
+CLOCK_SLACK = 2.0  # seconds: FAT keeps times no more finely
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,7 @@ class Files:
     def place(self, path: Path, stamp: str, digest: str, survey: Survey, exhaustive: bool) -> File:
         """Record what lies at a path now. Known content keeps its poses and loses the places it has left."""
         with self._store.writing() as db:
+            self._set_aside(path, digest)
             known = self._store.value("SELECT id FROM files WHERE digest = ?", [digest])
             for file in self.by_id([known] if known else []).values():
                 for old in file.paths:
@@ -122,8 +125,25 @@ class Files:
                 resume_at=0.0,
                 damage=survey.damage,
             )
-            self._store.insert("locations", path=os.fsencode(path), file=number, stamp=stamp)
+            self._store.insert(
+                "locations", path=os.fsencode(path), file=number, stamp=stamp, seen=time.time()
+            )
             return self.by_id([number])[number]
+
+    def _set_aside(self, path: Path, digest: str) -> None:
+        """Keep a path's former file, as offline, if it has not been changed but its disc or folder swapped.
+
+        Writing or moving a file dates it, so one that is older than its forerunner's reading lay elsewhere.
+        """
+        former = self.at(path)
+        if not former or former.digest == digest or not path.exists() or self._stamp(path) == IMPORTED:
+            return
+        aside = path.with_stem(f"{path.stem[:40]} (other disc {former.digest[:6]})")
+        with self._store.writing() as db:
+            db.execute(
+                "UPDATE OR REPLACE locations SET path = ? WHERE path = ? AND seen > ?",
+                [os.fsencode(aside), os.fsencode(path), path.stat().st_ctime + CLOCK_SLACK],
+            )
 
     def restart(self, file: File, exhaustive: bool) -> File:
         with self._store.writing() as db:

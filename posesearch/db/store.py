@@ -24,7 +24,7 @@ SCHEMA = (
         exhaustive INTEGER NOT NULL, resume_at REAL, open_shot INTEGER, damage TEXT)""",
     """CREATE TABLE locations (
         path BLOB PRIMARY KEY, file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE,
-        stamp TEXT NOT NULL)""",
+        stamp TEXT NOT NULL, seen REAL NOT NULL)""",
     """CREATE TABLE shots (
         id INTEGER PRIMARY KEY AUTOINCREMENT, file INTEGER NOT NULL REFERENCES files ON DELETE CASCADE,
         start REAL NOT NULL, end REAL NOT NULL)""",
