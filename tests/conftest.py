@@ -18,7 +18,7 @@ def own_library(tmp_path, monkeypatch):
 def data():
     if not DATA.is_dir():
         pytest.skip("needs the evaluation data in ../shared/data")
-    return DATA
+    return DATA.resolve()
 
 
 @dataclass

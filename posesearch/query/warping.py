@@ -9,7 +9,7 @@ from posesearch.pose.poses import Flags, Floats, Ints
 # What a query sample costs on top of its mismatch, which is about 1 for unrelated poses.
 OFF_TEMPO = 0.005  # at half or double speed: it only decides between alignments that fit equally well
 STALL = 0.15  # at more than double speed, so that a track that is too short still has a score
-EDGE = 2.5  # samples: half the reach of the measures' smoothing
+EDGE = 4.0  # samples: most of the reach of the measures' smoothing
 
 # A path is one integer: its cost, then in the low bits how many samples it has advanced. The least
 # of several paths thus brings its start along.
@@ -52,7 +52,7 @@ def at_own_tempo(starts: Ints, ends: Ints, length: int, firsts: Flags) -> tuple[
 
     Measures are smoothed over a fixed time, so a path keeps the query's tempo for its first and last steps.
     """
-    edge = min(EDGE, length / 8)
+    edge = min(EDGE, length / 6)
     tempo = np.clip((ends + 1 - starts - 2 * edge) / (length - 2 * edge), 0.5, 2)
     growth = np.maximum(np.rint((tempo - 1) * edge).astype(int), -((ends - starts) // 4))
     walls = np.append(np.flatnonzero(firsts), len(firsts))
