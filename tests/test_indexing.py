@@ -235,3 +235,13 @@ def test_removing_a_folder_forgets_its_files_and_no_others(library, tmp_path):
 def test_a_library_keeps_to_its_estimator(demo_db):
     with pytest.raises(Error, match="holds neural poses"):
         Library(demo_db, estimator="pictorial")
+
+
+def test_a_followed_torso_does_not_shrink_where_the_hips_are_out_of_view(library, data):
+    clip = data / "tv_sd" / "negative_0021.avi"
+    library.index([clip], jobs=1, exhaustive=True)
+    followed, fresh = (
+        np.array([person.pose.torso_length[0] for person in people])
+        for people in (library.people(clip, at=4.5), estimate(clip, at=4.5))
+    )
+    np.testing.assert_allclose(followed, fresh, rtol=0.25)

@@ -7,6 +7,7 @@ from posesearch.estimators.neural.candidates import (
     Candidate,
     crop_below,
     crops_around,
+    crops_to_follow,
     find_candidates,
     find_upturned,
     heads_of,
@@ -53,7 +54,7 @@ class NeuralEstimator:
         followed: list[Poses] = []
         for row in np.flatnonzero(chosen):
             hidden = neighbours(heads[row], heads)
-            reading = self._reader.read(image, crops_around(people[[row]])[0], hidden)
+            reading = self._reader.read(image, crops_to_follow(people[[row]])[0], hidden)
             if HOPELESS < reading.confidence < STILL_THERE:
                 reading = self._reread(image, reading, hidden)
             others = Poses.join([*followed, people[~chosen]])

@@ -9,7 +9,7 @@ from posesearch.estimators import models
 from posesearch.estimators.neural.detector import detect
 from posesearch.estimators.neural.faces import FaceDetector
 from posesearch.media import Image
-from posesearch.pose.poses import Flags, Floats, Poses
+from posesearch.pose.poses import SEEN, Flags, Floats, Poses
 from posesearch.pose.skeleton import POINT, points
 
 BODY_LAYERS = ((8, 2), (16, 2), (32, 6))
@@ -22,6 +22,7 @@ MOST_PEOPLE = 300
 HEAD_RADIUS = 0.75  # face widths
 GUESSED = 0.1  # visibility; points below it jump from frame to frame, and would take the crop along
 REACH = 1.05  # the network's own crops reach this far beyond the point farthest from the hips
+USUAL_TORSO = 2.4  # in heights of the head's centre above the neck: the median of people on TV
 
 
 @dataclass(frozen=True)
@@ -138,3 +139,17 @@ def crops_around(poses: Poses) -> Floats:
         (distances * (poses.points[..., 3] > GUESSED)).max(1), distances[:, POINT["crown"]]
     )
     return np.stack([hips, hips + (poses.at("neck") - hips) * (reach / poses.torso_length)[:, None]], 1)
+
+
+def crops_to_follow(poses: Poses) -> Floats:
+    """The same, but where no knee is seen the hips lie at least as far down as the head's size implies.
+
+    The network puts hidden hips at the middle of its crop, so from frame to frame a torso could shrink away.
+    """
+    down = (poses.at("pelvis") - poses.at("neck")) / poses.torso_length[:, None]
+    head = ((poses.at("neck") - heads_of(poses)[:, :2]) * down).sum(1)
+    legless = poses.points[:, points("left_knee", "right_knee"), 3].max(1) < SEEN
+    lacking = np.maximum(USUAL_TORSO * head - poses.torso_length, 0) * legless
+    table = poses.points.copy()
+    table[:, POINT["pelvis"], :2] += down * lacking[:, None]
+    return crops_around(Poses(table))
