@@ -28,6 +28,7 @@ DOUBTFUL = 0.55  # worth another try
 PERSON = 0.5  # with a quarter of the detector's score added
 STILL_THERE = 0.3
 MISFIT = 0.35  # torso lengths between the crop that was read and the one that its reading asks for
+FAINT, PLAIN = 0.3, 1.0  # the support of a candidate who is worth one reading, and a second if that fails
 
 
 class NeuralEstimator:
@@ -45,7 +46,9 @@ class NeuralEstimator:
         return _once_each(people)
 
     def spot(self, image: Image, known: Poses) -> Poses:
-        candidates = [c for c in find_candidates(image, QUICK_FACE_AREAS, QUICK_BODY_AREAS) if c.likely]
+        """Faint candidates are posed only while nobody is known, as at a cut: most of them are nobody."""
+        found = find_candidates(image, QUICK_FACE_AREAS, QUICK_BODY_AREAS)
+        candidates = [c for c in found if c.likely or (c.support > FAINT and not len(known))]
         people = _once_each(self._confirm(image, candidates, known, careful=False))
         return Poses.join([person.pose for person in people if not _repeats(person.pose, known)])
 
@@ -74,13 +77,12 @@ class NeuralEstimator:
                 continue
             hidden = neighbours(candidate.head, heads)
             reading = self._first_reading(image, candidate, hidden, careful)
-            if careful and reading.confidence > HOPELESS:
+            disputed = candidate.support > PLAIN and not _is_person(reading, candidate)
+            if (careful or disputed) and reading.confidence > HOPELESS:
                 reading = self._with_second_opinion(image, reading, hidden)
             # A doubtful reading that has wandered off the detected head has found a hand or a knee.
             vouched = same_head(candidate.head, heads_of(reading.pose)[0])
-            if reading.confidence + candidate.score / 4 > PERSON and (
-                vouched or reading.confidence > DOUBTFUL
-            ):
+            if _is_person(reading, candidate) and (vouched or reading.confidence > DOUBTFUL):
                 people.append(reading)
                 taken = np.vstack([taken, heads_of(reading.pose)])
         return people
@@ -111,6 +113,10 @@ class NeuralEstimator:
 
     def _reread(self, image: Image, reading: Reading, hidden: Floats, mirrored: bool = False) -> Reading:
         return self._reader.read(image, crops_around(reading.pose)[0], hidden, mirrored)
+
+
+def _is_person(reading: Reading, candidate: Candidate) -> bool:
+    return reading.confidence + candidate.score / 4 > PERSON
 
 
 def _repeats(person: Poses, others: Poses) -> bool:

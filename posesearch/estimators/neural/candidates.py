@@ -35,8 +35,12 @@ class Candidate:
     body_score: float
 
     @property
+    def support(self) -> float:
+        return self.face_score + self.body_score
+
+    @property
     def likely(self) -> bool:
-        return self.face_score + self.body_score > 0.5
+        return self.support > 0.5
 
     @property
     def score(self) -> float:
@@ -63,7 +67,7 @@ def find_candidates(
         found += [c for c in closer if c.likely and not same_head(c.head, known).any()]
     if len(found) > MOST_PEOPLE:
         raise Error(f"a frame shows more than {MOST_PEOPLE} people, which is the limit; crop it")
-    return sorted(found, key=lambda candidate: -candidate.face_score - candidate.body_score)
+    return sorted(found, key=lambda candidate: -candidate.support)
 
 
 def _detected(image: Image, face_areas: tuple[int, ...], body_areas: tuple[int, ...]) -> list[Candidate]:
