@@ -27,6 +27,7 @@ class Encoder:
         self.container, self.rate = container, rate
         self.frames = self.samples = 0
         options = {"crf": "24", "preset": "ultrafast"} if quick else {"crf": "20", "preset": "veryfast"}
+        options["mbtree"] = "0"  # with it, the same frames give another file each time on AVX-512
         self._stream = container.add_stream("libx264", rate, options)
         self._sound = (
             container.add_stream("aac", SAMPLE_RATE, layout="stereo", bit_rate=192_000) if has_sound else None

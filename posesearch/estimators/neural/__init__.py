@@ -28,7 +28,7 @@ DOUBTFUL = 0.55  # worth another try
 PERSON = 0.5  # with a quarter of the detector's score added
 STILL_THERE = 0.3
 MISFIT = 0.35  # torso lengths between the crop that was read and the one that its reading asks for
-FAINT, PLAIN = 0.3, 1.0  # the support of a candidate who is worth one reading, and a second if that fails
+FAINT = 0.3  # the least support of a candidate in a video
 
 
 class NeuralEstimator:
@@ -77,12 +77,13 @@ class NeuralEstimator:
                 continue
             hidden = neighbours(candidate.head, heads)
             reading = self._first_reading(image, candidate, hidden, careful)
-            disputed = candidate.support > PLAIN and not _is_person(reading, candidate)
-            if (careful or disputed) and reading.confidence > HOPELESS:
+            if careful and reading.confidence > HOPELESS:
                 reading = self._with_second_opinion(image, reading, hidden)
             # A doubtful reading that has wandered off the detected head has found a hand or a knee.
             vouched = same_head(candidate.head, heads_of(reading.pose)[0])
-            if _is_person(reading, candidate) and (vouched or reading.confidence > DOUBTFUL):
+            if reading.confidence + candidate.score / 4 > PERSON and (
+                vouched or reading.confidence > DOUBTFUL
+            ):
                 people.append(reading)
                 taken = np.vstack([taken, heads_of(reading.pose)])
         return people
@@ -113,10 +114,6 @@ class NeuralEstimator:
 
     def _reread(self, image: Image, reading: Reading, hidden: Floats, mirrored: bool = False) -> Reading:
         return self._reader.read(image, crops_around(reading.pose)[0], hidden, mirrored)
-
-
-def _is_person(reading: Reading, candidate: Candidate) -> bool:
-    return reading.confidence + candidate.score / 4 > PERSON
 
 
 def _repeats(person: Poses, others: Poses) -> bool:
