@@ -187,6 +187,16 @@ def test_unseen_limbs_never_count_as_a_match(name):
     )
 
 
+@pytest.mark.parametrize("name", ["limbs", "A", "B", "C"])
+def test_a_faint_arm_counts_only_beside_a_clear_one(name):
+    profile, close_up = (Poses(figure("hips").points.copy()) for _ in range(2))
+    profile.points[:, points("left_elbow", "left_wrist"), 3] = 0.3
+    close_up.points[:, points("left_elbow", "left_wrist", "right_elbow", "right_wrist"), 3] = 0.3
+    whole = similarity(name, figure("hips"), figure("hips"), "arms")
+    assert similarity(name, figure("hips"), profile, "arms") == pytest.approx(whole)
+    assert similarity(name, figure("hips"), close_up, "arms") == 0
+
+
 def test_limbs_unseen_in_the_query_are_left_out():
     query = hiding(figure("hips"), *points("left_elbow", "left_wrist"))
     other = Poses(figure("hips").points.copy())

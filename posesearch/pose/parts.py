@@ -20,14 +20,25 @@ SELECTIONS = {
 # The visibilities between which a part comes to count. A query needs more than a candidate, so that what one
 # estimate of a person relies on also counts in another, and no clearer stranger outranks them.
 IN_CANDIDATE, IN_QUERY = (0.05, 0.18), (0.3, 0.6)
+# The same for the clearest part of the arms, or legs. A faint limb beside a clear one is mostly real, as in a
+# profile; where all are faint, they are invented.
+CLEAREST = (0.4, 0.6)
 # Radians from straight down: up to the first a leg only stands, from the second it acts.
 LEGS_STANDING = (0.3, 0.7)
 STANDING_LEGS_COUNT = 0.08
 
 
-def trust(poses: Poses, ramp: tuple[float, float] = IN_CANDIDATE) -> Floats:
-    """(N, 10) how far each part counts: 0 where the estimator made it up, 1 where it is in view."""
-    return np.clip((poses.visibility - ramp[0]) / (ramp[1] - ramp[0]), 0, 1)
+def trust(poses: Poses) -> Floats:
+    """(N, 10) how far each part of a candidate counts: 0 where the estimator made it up, 1 in view."""
+    visibility = poses.visibility
+    weights = _ramp(visibility, IN_CANDIDATE)
+    for limbs in (SELECTIONS["arms"], SELECTIONS["legs"]):
+        weights[:, limbs] *= _ramp(visibility.T[limbs].max(0), CLEAREST)[:, None]
+    return weights
+
+
+def _ramp(visibility: Floats, bounds: tuple[float, float]) -> Floats:
+    return np.clip((visibility - bounds[0]) / (bounds[1] - bounds[0]), 0, 1)
 
 
 def compared_parts(query: Poses, parts: str | None) -> Floats:
@@ -36,7 +47,7 @@ def compared_parts(query: Poses, parts: str | None) -> Floats:
     With no selection, legs count as far as they do anything but stand. Most film is framed above the
     knee, and would otherwise lose to every full figure.
     """
-    weights = trust(query, IN_QUERY).mean(0)
+    weights = _ramp(query.visibility, IN_QUERY).mean(0)
     if parts is None:
         legs = SELECTIONS["legs"]
         along = np.diff(query.sticks[:, legs], axis=2)[:, :, 0]
