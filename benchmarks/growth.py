@@ -37,7 +37,7 @@ def film(path: Path, actors: list[Actor], size: tuple[int, int]) -> Path:
     return path if path.exists() else write_film(path, [Shot(actors, 8)], size=size).path
 
 
-def growth(data: Path, out: Path, most_pictures: int = 2000) -> dict:
+def growth(data: Path, out: Path, most_pictures: int = 20_000) -> dict:
     inputs = {
         "one shot, 12 minutes": lambda: single_shot(out, 12),
         "one shot, 2 hours": lambda: single_shot(out, 120),

@@ -14,6 +14,7 @@ from posesearch import Library, Person
 from posesearch.db.tracks import StoredTracks
 from posesearch.demo import write_picture
 from posesearch.pose.descriptors import load_descriptor
+from posesearch.query.classifiers import Classifier
 from posesearch.query.scores import rank
 
 OPTIONS = [
@@ -24,6 +25,7 @@ OPTIONS = [
     {"parts": "left-arm"},
     {"mirror": False},
 ]
+LOOKED_UP = 700  # key poses: the first round of a search for 20 hits
 FLAT_UP_TO = 1_000_000  # key poses; ten million would take 7 GB
 
 
@@ -31,11 +33,13 @@ def questions(data: Path, library: Library) -> list[tuple]:
     """Three poses for each set of options, and three classifiers trained on five examples."""
     bodies = Bodies(data, seed=1)
     asked: list[tuple] = [(bodies.person(), options) for options in OPTIONS * 3]
-    for _ in range(3):
-        limbs = bodies.limbs(1) * np.exp(1j * bodies.rng.normal(0, 0.2, (5, 10)))
-        examples = bodies.poses(limbs, np.full(5, 4))
-        asked.append((library.train("pose", [Person(examples, row) for row in range(5)], save=False), {}))
-    return asked
+    return asked + [(trained(library, bodies), {}) for _ in range(3)]
+
+
+def trained(library: Library, bodies: Bodies) -> Classifier:
+    limbs = bodies.limbs(1) * np.exp(1j * bodies.rng.normal(0, 0.2, (5, 10)))
+    examples = bodies.poses(limbs, np.full(5, 4))
+    return library.train("pose", [Person(examples, row) for row in range(5)], save=False)
 
 
 def exact_twentieths(library: Library, probes: list) -> np.ndarray:
@@ -66,6 +70,9 @@ def warm(data: Path, library: Library, keys: int) -> dict:
         most = max(most, psutil.Process().memory_info().rss)
     result = {"ms": round(np.median(times), 1), "slowest ms": round(max(times), 1), "MB": most // 10**6}
     probes = [library.probe(query, **options)[1] for query, options in asked]
+    lookup = library.vectors("limbs").candidates
+    result["lookup ms"] = round(np.median([milliseconds(lookup, probe, LOOKED_UP) for probe in probes]), 1)
+    result["training ms"] = round(milliseconds(trained, library, Bodies(data, seed=2)))
     truth = library.path.with_suffix(".npy")
     if not truth.exists():
         np.save(truth, exact_twentieths(library, probes))
@@ -78,7 +85,10 @@ def warm(data: Path, library: Library, keys: int) -> dict:
         for tracks in StoredTracks(library.store).batches():
             flat.add(load_descriptor("limbs").describe(tracks.keys))
         result["flat ms"] = round(np.median([milliseconds(flat.search, p.weights, 20) for p in probes]), 1)
-        result["ratios"] = {"flat FAISS": round(result["flat ms"] / result["ms"], 2)}
+        result["ratios"] = {
+            "flat FAISS": round(result["flat ms"] / result["ms"], 2),
+            "flat FAISS, lookup alone": round(result["flat ms"] / result["lookup ms"], 2),
+        }
     return result
 
 
