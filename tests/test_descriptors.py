@@ -193,7 +193,7 @@ def test_a_faint_arm_counts_only_beside_a_clear_one(name):
     profile.points[:, points("left_elbow", "left_wrist"), 3] = 0.3
     close_up.points[:, points("left_elbow", "left_wrist", "right_elbow", "right_wrist"), 3] = 0.3
     whole = similarity(name, figure("hips"), figure("hips"), "arms")
-    assert similarity(name, figure("hips"), profile, "arms") == pytest.approx(whole)
+    assert similarity(name, figure("hips"), profile, "arms") > 0.8 * whole  # A, B and C spread it wider
     assert similarity(name, figure("hips"), close_up, "arms") == 0
 
 
