@@ -1,5 +1,7 @@
 """The command line: each command parses, calls the library and prints."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -50,6 +52,7 @@ class Remarks(logging.Handler):
 def main(arguments: Sequence[str] | None = None) -> None:
     # The products are small, and idle threads would only spin against the workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    atexit.register(gc.freeze)  # the interpreter's last collections would take 0.1 s
     if isinstance(sys.stdout, io.TextIOWrapper):  # file names go out as they came in, whatever the locale
         sys.stdout.reconfigure(encoding=sys.getfilesystemencoding(), errors=sys.getfilesystemencodeerrors())
     log = logging.getLogger("posesearch")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -77,8 +78,11 @@ parts_option = click.option(
 
 
 def open_library(db: Path | None, estimator: str | None = None, create: bool = False) -> Library:
+    gc.disable()  # imports make no garbage, and looking for it among them takes a tenth of a query's time
     from posesearch.library import Library
 
+    gc.freeze()
+    gc.enable()
     return Library(db, estimator, create=create)
 
 
