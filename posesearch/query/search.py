@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from posesearch.db.tracks import StoredTracks
 from posesearch.db.vectors import Vectors
@@ -18,6 +19,8 @@ EXACT_KEYS = 5000  # key poses, about ten minutes of TV, up to which everything 
 BLOCK_VALUES = 220_000  # frames times dimensions that are described at a time; they stay in the cache
 KEYS_A_HIT, PIECES_A_HIT = 30, 2  # candidates in the first round
 TIE = 0.0005  # on the 0..1 scale
+
+_pools = ThreadpoolController()
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,7 @@ class Search:
         self._descriptor, self.probe, self._wanted = descriptor, probe, wanted
         self._scored: dict[int, tuple[np.ndarray, np.ndarray]] = {}
 
+    @_pools.wrap(limits=1, user_api="blas")  # its products are small, and idle threads spin against the rest
     def run(self) -> np.ndarray:
         """`MATCH` records, best first, with scores from 0 to 1."""
         top = self._wanted.most(self._tracks)
