@@ -5,6 +5,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
 from agreement import agreement
 from processes import POSESEARCH, seconds
@@ -46,16 +47,19 @@ def speed(data: Path, out: Path) -> dict:
     for name in FILMS:
         film = joined_film(data, out, name)
         with tempfile.TemporaryDirectory() as folder:
-            ours = sorted(
-                seconds([*POSESEARCH, "index", film, "--db", f"{folder}/{n}.db"]) for n in range(3)
-            )[1]
+            peers = [[peer_python(out), PEER, film, mode] for mode in ("tuned", "plain")]
+            rounds = [  # in turn, because a machine's speed drifts
+                list(map(seconds, [[*POSESEARCH, "index", film, "--db", f"{folder}/{n}.db"], *peers]))
+                for n in range(3)
+            ]
             stored = sum(path.stat().st_size for path in Path(folder).glob("0.db*/**/*.*"))
             stored += Path(folder, "0.db").stat().st_size
-        plain, tuned = (seconds([peer_python(out), PEER, film, mode]) for mode in ("plain", "tuned"))
+        ours, tuned, plain = map(median, zip(*rounds, strict=True))
         start = time.perf_counter()
         frames = sum(1 for _ in media.read_frames(film))
         results[name] = {
             "frames": frames,
+            "rounds": rounds,
             "seconds": {"ours": ours, "peer": plain, "tuned peer": tuned},
             "decoding on one core": round(time.perf_counter() - start, 2),
             "MB an hour": round(stored / 1e6 * 3600 / media.survey(film).seconds, 1),
