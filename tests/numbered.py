@@ -34,15 +34,16 @@ def write(path, images, codec="libx264", options=X264, *, stamps=None, muxing=No
     with av.open(f"file:{path}", "w", options=muxing) as container:
         finish = set_up(container) if set_up else None
         stream = container.add_stream(codec, 25, options=dict(options))
-        stream.height, stream.width = images[0].shape[:2]
-        stream.thread_count = 1
+        encoder = stream.codec_context
+        encoder.height, encoder.width = images[0].shape[:2]
+        encoder.thread_count = 1
         if turn := settings.pop("turn", None):
             stream.set_display_rotation(*turn)
         for name, value in settings.items():
-            setattr(stream.codec_context, name, value)
+            setattr(encoder, name, value)
         for stamp, image in zip(stamps or range(len(images)), images, strict=True):
             frame = av.VideoFrame.from_ndarray(image).reformat(
-                format=stream.pix_fmt,
+                format=encoder.pix_fmt,
                 dst_colorspace="BT2020" if "colorspace" in settings else None,
                 threads=1,
             )

@@ -49,7 +49,8 @@ def as_avi(source, target):
     with av.open(source) as video, av.open(target, "w") as avi:
         original = video.streams.video[0]
         stream = avi.add_stream("mpeg4", original.average_rate, {"b": "3M"})
-        stream.width, stream.height = original.width, original.height
+        encoder, decoder = stream.codec_context, original.codec_context
+        encoder.width, encoder.height = decoder.width, decoder.height
         for number, frame in enumerate(video.decode(original)):
             frame.pts, frame.time_base = number, 1 / Fraction(original.average_rate)
             avi.mux(stream.encode(frame))

@@ -234,6 +234,15 @@ def test_edits_count_from_the_timecode_that_a_camera_recorded(tmp_path):
     assert (clip.source_range.start_time - clip.available_range().start_time).value == 25
 
 
+def test_a_film_whose_tags_are_not_utf8_is_read_and_exported(tmp_path):
+    film = numbered_film(tmp_path / "old.mkv", PAL, 30, timecode="Cafe noir")
+    assert film.read_bytes().count(b"Cafe") == 1
+    film.write_bytes(film.read_bytes().replace(b"Cafe", "Café".encode("latin-1")))
+    hits = [hit(film, PAL, 25, 30)]
+    assert edl_events(save_hits(tmp_path / "cut.edl", hits), 25)[0][:2] == (25, 30)
+    assert frame_numbers(save_hits(tmp_path / "cut.mp4", hits)) == list(range(25, 30))
+
+
 def elan_tiers(path, rate):
     """Each tier's first and last frames, and the linked film."""
     root = ElementTree.parse(path).getroot()

@@ -43,7 +43,7 @@ class Video:
         self.rate = float(self.stream.average_rate or self.stream.guessed_rate or 25)
         self.origin = self._origin()
         self.lost = 0  # stretches that the demuxer could not read
-        container.flags &= ~Flags.gen_pts.value  # type: ignore[operator]  # it reads ahead without bound
+        container.flags &= ~Flags.gen_pts.value  # it reads ahead without bound
         for other in container.streams:
             if other is not self.stream:
                 other.discard = Discard.all
@@ -132,9 +132,7 @@ def open_video(path: Path) -> Iterator[Video]:
     check_readable(path)
     limit = {"max_pixels": str(2 * MAX_VIDEO_PIXELS)}  # a backstop: `check_pixels` words the refusal
     try:
-        with av.open(
-            f"file:{path}", container_options=_CONFINED, options=limit, metadata_errors="ignore"
-        ) as container:
+        with av.open(f"file:{path}", container_options=_CONFINED, options=limit) as container:
             video = Video(path, container)
             video.decoder.options = dict(limit)
             yield video
@@ -153,4 +151,6 @@ def _main_stream(path: Path, container: InputContainer) -> av.VideoStream:
         raise Error(f"{path} holds no video; give a video or a picture")
     if not (streams := [stream for stream in streams if stream.codec_context]):
         raise Error(f"{path} uses a codec that FFmpeg cannot decode; convert it to H.264")
-    return min(streams, key=lambda s: (not s.width, s.frames == 1, s.name in ("mjpeg", "png", "bmp")))
+    return min(
+        streams, key=lambda s: (not s.codec_context.width, s.frames == 1, s.name in ("mjpeg", "png", "bmp"))
+    )

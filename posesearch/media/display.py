@@ -1,12 +1,12 @@
 """Decoded frames turned into what a player shows: progressive, in proportion, upright and in SDR."""
 
-from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
 import av
 import cv2
 import numpy as np
+from av.filter import Graph
 from av.video.reformatter import ColorTrc
 
 from posesearch.media.frames import Image, reduced, thumbnail_size, working_size
@@ -53,9 +53,9 @@ class Screen:
         self._stored_size = _stretched((decoder.width, decoder.height), self._stated_aspect)
         self._first_field = int(decoder.field_order in _BOTTOM_FIELD_FIRST)
         self._turn: Turn | None = None
-        self._graphs: dict[tuple[object, ...], av.filter.Graph] = {}
+        self._graphs: dict[tuple[object, ...], Graph] = {}
 
-    def show(self, frame: av.VideoFrame, aspect: Fraction | None) -> "VideoFrame":
+    def show(self, frame: av.VideoFrame, aspect: av.AVRational) -> "VideoFrame":
         """`aspect` is the shape of a pixel according to the codec."""
         if self._container_decides:
             aspect = self._stated_aspect
@@ -131,15 +131,15 @@ def deinterlace(image: np.ndarray, field: int) -> np.ndarray:
     return rows
 
 
-def _stretched(size: tuple[int, int], aspect: Fraction | None) -> tuple[int, int]:
+def _stretched(size: tuple[int, int], aspect: av.AVRational) -> tuple[int, int]:
     """The size in square pixels. No camera or disc has pixels more than four times as wide as high."""
     return (max(1, round(size[0] * aspect)), size[1]) if aspect and 1 / 4 <= aspect <= 4 else size
 
 
-def _scaler(frame: av.VideoFrame, size: tuple[int, int], by_field: bool) -> av.filter.Graph:
+def _scaler(frame: av.VideoFrame, size: tuple[int, int], by_field: bool) -> Graph:
     matrix, levels = _MATRICES.get(frame.colorspace, "unknown"), frame.color_range
     method = "area" if size[0] < frame.width else "bilinear"
-    graph = av.filter.Graph()
+    graph = Graph()
     graph.threads = 1
     source = f"video_size={frame.width}x{frame.height}:pix_fmt={frame.format.name}:time_base=1/1"
     # Nine samples make a steady thumbnail pixel, at half the cost of averaging all 225 of a 1080p frame.

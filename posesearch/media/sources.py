@@ -39,7 +39,8 @@ def read_source(path: Path) -> Source:
         container, stream = video.container, video.stream
         holders = (stream.metadata, container.metadata, *(other.metadata for other in container.streams))
         codes = (value for tags in holders for name, value in tags.items() if name.lower() == "timecode")
+        timecode = next(filter(str.isascii, codes), None)  # a tag may hold bytes that are no text
         whole = (container.duration or 0) / av.time_base - frame.time
         seconds = stream.duration * video.tick if stream.duration else max(whole, 0.0)
         has_sound = any(sound.codec_context for sound in container.streams.audio)
-        return Source(frame.size, nominal_rate(video.rate), frame.time, seconds, next(codes, None), has_sound)
+        return Source(frame.size, nominal_rate(video.rate), frame.time, seconds, timecode, has_sound)

@@ -2,7 +2,6 @@
 
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
-from fractions import Fraction
 from itertools import chain
 from pathlib import Path
 
@@ -67,7 +66,7 @@ class Decoding:
 
     def frames(self) -> Iterator[VideoFrame]:
         video, screen, clock = self._video, Screen(self._video.stream), Clock(self._video)
-        aspects: dict[int | None, Fraction | None] = {}
+        aspects: dict[int | None, av.AVRational] = {}
         aspect = video.decoder.sample_aspect_ratio
         for packet in chain(self._packets, [None]):
             decoded = self._decode(packet)
