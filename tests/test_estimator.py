@@ -13,6 +13,9 @@ import pytest
 import posesearch
 from posesearch.demo import Actor, draw, write_picture
 from posesearch.estimators import models
+from posesearch.estimators.neural import NeuralEstimator, candidates
+from posesearch.estimators.neural.detector import Detections
+from posesearch.pose.poses import Poses
 from posesearch.pose.skeleton import COCO_NAMES
 
 
@@ -63,6 +66,15 @@ def test_limbs_beyond_the_frame_or_in_its_black_bars_are_unseen(tmp_path):
     (plain,), (barred,) = (posesearch.estimate(tmp_path / name) for name in ("plain.png", "bars.png"))
     assert plain.joints["left_wrist"][2] == barred.joints["left_wrist"][2] == 0
     np.testing.assert_allclose(barred.stickman - [0, 140], plain.stickman, atol=0.1)
+
+
+def test_a_speck_that_is_taken_for_a_body_does_not_hide_the_face_it_is_on(monkeypatch):
+    truth = (actor := Actor("hips")).at()
+    marks = truth.at("nose")[:, None] + [[0, 3], [0, -1], [0, 0], [0, -1]]
+    speck = Detections(np.zeros((1, 4)), np.array([0.9]), marks)
+    monkeypatch.setattr(candidates, "detect", lambda *arguments: speck)
+    (found,) = NeuralEstimator().spot(draw([actor]), Poses.empty()).sticks
+    assert np.abs(found[:5] - truth.sticks[0, :5]).max() < 0.25 * truth.torso_length[0]
 
 
 def test_threads_may_estimate_at_once(tmp_path):

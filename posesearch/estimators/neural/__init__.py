@@ -11,6 +11,7 @@ from posesearch.estimators.neural.candidates import (
     find_candidates,
     find_upturned,
     heads_of,
+    matching_head,
     neighbours,
     same_head,
 )
@@ -76,35 +77,37 @@ class NeuralEstimator:
             if same_head(candidate.head, taken).any():
                 continue
             hidden = neighbours(candidate.head, heads)
-            reading = self._first_reading(image, candidate, hidden, careful)
+            reading = (self._first_reading if careful else self._quick_reading)(image, candidate, hidden)
             if careful and reading.confidence > HOPELESS:
                 reading = self._with_second_opinion(image, reading, hidden)
             # A doubtful reading that has wandered off the detected head has found a hand or a knee.
-            vouched = same_head(candidate.head, heads_of(reading.pose)[0])
+            # In a video a speck on a face would be followed too, and keep its owner from being found.
+            vouched = (same_head if careful else matching_head)(candidate.head, heads_of(reading.pose)[0])
             if reading.confidence + candidate.score / 4 > PERSON and (
                 vouched or reading.confidence > DOUBTFUL
             ):
                 people.append(reading)
                 taken = np.vstack([taken, heads_of(reading.pose)])
+            elif not careful:  # one face may have been given several bodies
+                taken = np.vstack([taken, candidate.head])
         return people
 
-    def _first_reading(self, image: Image, candidate: Candidate, hidden: Floats, careful: bool) -> Reading:
+    def _first_reading(self, image: Image, candidate: Candidate, hidden: Floats) -> Reading:
         """A crop guessed from a face alone is rough, so its reading only serves to place a better one."""
-        readings = []
-        if candidate.body_score:
-            reading = self._reader.read(image, candidate.crop, hidden)
-            misfit = np.linalg.norm(crops_around(reading.pose)[0] - candidate.crop, axis=1).max()
-            if (
-                not careful
-                and reading.confidence > HOPELESS
-                and misfit > MISFIT * reading.pose.torso_length[0]
-            ):
-                reading = self._reread(image, reading, hidden)
-            readings.append(reading)
-        if not readings or (careful and candidate.face_score and readings[0].confidence < DOUBTFUL):
+        readings = [self._reader.read(image, candidate.crop, hidden)] if candidate.body_score else []
+        if not readings or (candidate.face_score and readings[0].confidence < DOUBTFUL):
             rough = self._reader.read(image, crop_below(candidate.head), hidden)
             readings.append(self._reread(image, rough, hidden) if rough.confidence > HOPELESS else rough)
         return max(readings, key=lambda reading: reading.confidence)
+
+    def _quick_reading(self, image: Image, candidate: Candidate, hidden: Floats) -> Reading:
+        """One reading, and a second where the crop was a poor one for somebody who seems to be there."""
+        reading = self._reader.read(image, candidate.crop, hidden)
+        misfit = np.linalg.norm(crops_around(reading.pose)[0] - candidate.crop, axis=1).max()
+        is_poor = misfit > MISFIT * reading.pose.torso_length[0]
+        is_rough = not candidate.body_score and reading.confidence < DOUBTFUL
+        is_there = reading.confidence > HOPELESS and matching_head(candidate.head, heads_of(reading.pose)[0])
+        return self._reread(image, reading, hidden) if is_there and (is_poor or is_rough) else reading
 
     def _with_second_opinion(self, image: Image, first: Reading, hidden: Floats) -> Reading:
         second = self._reread(image, first, hidden, mirrored=True)

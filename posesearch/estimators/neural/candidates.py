@@ -20,6 +20,7 @@ CLOSEST_BODIES = 90_000  # the body detector needs far more time and memory for 
 SMALL_HEAD = 8.0  # radius in the face detector's pixels
 MOST_PEOPLE = 300
 HEAD_RADIUS = 0.75  # face widths
+UNLIKE = 3.0  # times the size: two measures of one head hardly ever differ so much
 GUESSED = 0.1  # visibility; points below it jump from frame to frame, and would take the crop along
 REACH = 1.05  # the network's own crops reach this far beyond the point farthest from the hips
 USUAL_TORSO = 2.4  # in heights of the head's centre above the neck: the median of people on TV
@@ -81,7 +82,8 @@ def _detected(image: Image, face_areas: tuple[int, ...], body_areas: tuple[int, 
         if agreeing.any():
             n = agreeing.argmax()
             agreeing[n + 1 :] = False  # another face that is near belongs to somebody else
-            found.append(Candidate(face_heads[n], marks[:2], faces.scores[n], score))
+            crop = marks[:2] if matching_head(head, face_heads[n]) else crop_below(face_heads[n])
+            found.append(Candidate(face_heads[n], crop, faces.scores[n], score))
         else:
             found.append(Candidate(head, marks[:2], 0.0, score))
     for n in np.flatnonzero(~same.any(0)):
@@ -122,6 +124,12 @@ def heads_of(poses: Poses) -> Floats:
 def same_head(a: Floats, b: Floats) -> Flags:
     """Whether two heads have their centres within about one radius; broadcasts."""
     return np.linalg.norm(a[..., :2] - b[..., :2], axis=-1) < 0.45 * (a[..., 2] + b[..., 2])
+
+
+def matching_head(a: Floats, b: Floats) -> Flags:
+    """The same, and of about one size: the networks can take a speck on a face for a whole figure."""
+    radii = a[..., 2], b[..., 2]
+    return same_head(a, b) & (np.maximum(*radii) < UNLIKE * np.minimum(*radii))
 
 
 def neighbours(head: Floats, heads: Floats) -> Floats:
