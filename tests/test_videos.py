@@ -326,6 +326,12 @@ def test_seams_are_frames_that_bound_chunks_of_at_most_a_minute(frames):
         assert np.all(inside - inside[:1] <= LONGEST_CHUNK + 1e-3)
 
 
+def test_chunks_grow_short_at_the_end_of_a_film_but_not_in_a_clip():
+    times = np.arange(0, 90, 0.04).round(6)
+    assert np.diff(choose_seams(times, times[::25])).tolist() == [6] * 13 + [3] * 3
+    assert choose_seams(times[:500], times[:500:25]) == (0, 6, 12, 18)
+
+
 @pytest.mark.skipif(not FORMATS.exists(), reason="needs the camera files in ../shared/data/formats")
 @pytest.mark.parametrize(
     ("name", "size", "count"),

@@ -11,7 +11,7 @@ NOTICEABLE = 20  # of 255, in any colour channel
 HAND_WIDTH, LIMB_WIDTH, BODY_WIDTH = 0.35, 0.4, 1.3  # torso lengths: the zones that are watched
 WATCHED = 0.15  # the visibility from which a limb has a zone
 # How much a zone's change counts; set against an exhaustive index of TV.
-HAND, GESTURE, LIMB, BODY = 2.7, 1.0, 0.28, 0.2
+HAND, GESTURE, LIMB, BODY = 2.7, 1.0, 0.25, 0.18
 
 ELBOWS, WRISTS, FINGERS = (points(f"left_{name}", f"right_{name}") for name in ("elbow", "wrist", "index"))
 
@@ -44,7 +44,7 @@ class Watch:
     def _zone(self, sticks: Floats, width: float) -> np.ndarray:
         lines = list(np.rint(sticks.clip(-1000, 1000)).astype(np.int32))
         mask = np.zeros(self._thumbnail.shape[:2], np.uint8)
-        return np.flatnonzero(cv2.polylines(mask, lines, False, 1, max(round(width), 2)))
+        return np.flatnonzero(cv2.polylines(mask, lines, False, 1, max(round(width), 2)).view(bool))
 
     def change(self, frame: Frame) -> float:
         """From the shares of pixels that differ in each zone.

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from posesearch.pose.boxes import iou
-from posesearch.pose.poses import Floats
+from posesearch.pose.poses import Floats, Ints
 
 SIGMA = 2.0  # analysed frames
 BAND = 5  # analysed frames; beyond them even equal boxes fall under WEAKEST
@@ -14,8 +14,8 @@ WEAKEST = 0.05  # a lower affinity is no evidence of being the same person
 SHORTEST_TRACK = 0.5  # seconds
 
 
-def affinity(earlier: Floats, later: Floats, steps: int) -> Floats:
-    """(m, n) IoU damped over the analysed frames between (Eichner et al. 2012, eq. 4)."""
+def affinity(earlier: Floats, later: Floats, steps: int | Ints) -> Floats:
+    """(m, n) IoU damped over the (m, 1) analysed frames between (Eichner et al. 2012, eq. 4)."""
     return iou(earlier[:, None], later) * np.exp(-((steps - 1) ** 2) / SIGMA**2)
 
 
@@ -28,12 +28,14 @@ def partition(frames: Sequence[Floats]) -> list[list[int]]:
     firsts = np.cumsum([0, *map(len, frames)]).tolist()
     members = {firsts[t] + n: {t: firsts[t] + n} for t, boxes in enumerate(frames) for n in range(len(boxes))}
     links: dict[int, dict[int, float]] = {clique: {} for clique in members}
+    boxes = np.concatenate([np.zeros((0, 4), np.float32), *frames])
+    frame_of = np.arange(len(frames)).repeat(np.diff(firsts))
     for t, later in enumerate(frames):
-        for steps in range(1, min(BAND, t + 1)):
-            table = affinity(frames[t - steps], later, steps)
-            for m, n in np.argwhere(table > WEAKEST).tolist():
-                a, b = firsts[t - steps] + m, firsts[t] + n
-                links[a][b] = links[b][a] = float(table[m, n])
+        recent = slice(firsts[max(t - BAND + 1, 0)], firsts[t])
+        table = affinity(boxes[recent], later, t - frame_of[recent, None])
+        for m, n in np.argwhere(table > WEAKEST).tolist():
+            a, b = recent.start + m, firsts[t] + n
+            links[a][b] = links[b][a] = float(table[m, n])
     queue = [(-weight, a, b) for a in links for b, weight in links[a].items() if a < b]
     heapq.heapify(queue)
     while queue:

@@ -133,7 +133,8 @@ def deinterlace(image: np.ndarray, field: int) -> np.ndarray:
 
 def _stretched(size: tuple[int, int], aspect: av.AVRational) -> tuple[int, int]:
     """The size in square pixels. No camera or disc has pixels more than four times as wide as high."""
-    return (max(1, round(size[0] * aspect)), size[1]) if aspect and 1 / 4 <= aspect <= 4 else size
+    width = float(aspect or 1)
+    return (max(1, round(size[0] * width)), size[1]) if 1 / 4 <= width <= 4 else size
 
 
 def _scaler(frame: av.VideoFrame, size: tuple[int, int], by_field: bool) -> Graph:

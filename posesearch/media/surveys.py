@@ -14,7 +14,8 @@ from posesearch.media.containers import Video, open_video
 from posesearch.media.frames import Survey
 from posesearch.refs import format_time
 
-SHORTEST_CHUNK = 6.0  # seconds: short enough to keep every core busy to the end of a short film
+USUAL_CHUNK = 6.0  # seconds, at least
+SHORTEST_CHUNK, HOME_STRETCH = 3.0, 12.0  # short chunks at the end of a film let all cores finish together
 LONGEST_CHUNK = 60.0
 SHORTEST_LAST_CHUNK = 1.0
 
@@ -33,10 +34,12 @@ def survey(path: Path) -> Survey:
 
 
 def choose_seams(times: NDArray[np.float64], keys: NDArray[np.float64]) -> tuple[float, ...]:
-    """From sorted times: key frames `SHORTEST_CHUNK` or more apart, and other frames where keys are rare."""
+    """From sorted times: key frames some seconds apart, and other frames where keys are rare."""
     seams = [0.0]
     while len(times):
-        earliest, latest = max(seams[-1], times[0]) + SHORTEST_CHUNK - 1e-6, seams[-1] + LONGEST_CHUNK + 1e-6
+        is_ending = seams[-1] >= max(times[-1] - HOME_STRETCH, LONGEST_CHUNK)
+        least = SHORTEST_CHUNK if is_ending else USUAL_CHUNK
+        earliest, latest = max(seams[-1], times[0]) + least - 1e-6, seams[-1] + LONGEST_CHUNK + 1e-6
         key, frame = np.searchsorted(keys, earliest), np.searchsorted(times, earliest)
         if key < len(keys) and keys[key] <= latest:
             seam = keys[key]

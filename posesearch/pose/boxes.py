@@ -11,7 +11,8 @@ if TYPE_CHECKING:
 
 
 def area(boxes: Floats) -> Floats:
-    return np.prod(np.maximum(boxes[..., 2:] - boxes[..., :2], 0), axis=-1)
+    sides = np.maximum(boxes[..., 2:] - boxes[..., :2], 0)
+    return sides[..., 0] * sides[..., 1]
 
 
 def iou(a: Floats, b: Floats) -> Floats:
