@@ -7,7 +7,7 @@ import numpy as np
 from posesearch.pose.poses import Flags, Floats, Ints
 
 # What a query sample costs on top of its mismatch, which is about 1 for unrelated poses.
-OFF_TEMPO = 0.005  # at half or double speed: it only decides between alignments that fit equally well
+OFF_TEMPO = 0.02  # at half or double speed: enough to keep a hit out of the stillness around it
 STALL = 0.15  # at more than double speed, so that a track that is too short still has a score
 EDGE = 4.0  # samples: most of the reach of the measures' smoothing
 
