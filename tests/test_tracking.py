@@ -27,6 +27,13 @@ def test_people_who_cross_at_different_depths_keep_their_tracks():
     assert tracks_of(frames) == ["a" * 21, "b" * 21]
 
 
+def test_people_of_one_size_who_pass_through_each_other_go_the_way_they_were_followed():
+    frames = [np.array([box(10 * t), box(90 - 10 * t)]) for t in range(10)]
+    followed = [list(range(0, 20, 2)), list(range(1, 20, 2))]
+    assert partition(frames) != followed
+    assert partition(frames, [1, 2] * 10) == followed
+
+
 def test_a_person_hidden_while_crossing_is_picked_up_again():
     frames = [{"a": box(8 * t)} | ({} if t in (10, 11) else {"b": box(160 - 8 * t, 65)}) for t in range(21)]
     assert tracks_of(frames) == ["a" * 21, "b" * 19]

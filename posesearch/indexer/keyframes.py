@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,6 +31,7 @@ class Sighting:
     pose: Poses
     fresh: bool = True  # estimated in this very frame
     sure: bool = True
+    trail: int = 0  # the number of the `Trail` that led to it, if one did
 
 
 @dataclass
@@ -41,7 +44,12 @@ class Analysed:
         return Poses.join([sighting.pose for sighting in self.sightings])
 
 
-Trail = tuple[Poses, Watch]
+class Trail(NamedTuple):
+    """Somebody who is being followed."""
+
+    number: int
+    pose: Poses
+    watch: Watch
 
 
 def analyse_shot(
@@ -87,15 +95,16 @@ class _Pursuit:
 
     def __init__(self, estimator: Follower, exhaustive: bool) -> None:
         self._estimator, self._exhaustive = estimator, exhaustive
+        self._numbers = count(1)
 
     def run(self, steps: Iterable[tuple[Frame, Analysed, bool]]) -> Iterator[Analysed]:
         trails: list[Trail] = []
         window: list[tuple[Frame, Analysed]] = []
         searched, waited, missed_until = None, 0, -np.inf
         for frame, analysed, last in steps:
-            count = len(trails)
+            known = len(trails)
             trails = self._advance(trails, frame, analysed, last)
-            if len(trails) < count:
+            if len(trails) < known:
                 missed_until = frame.time + MISSED
             waited += 1
             missed = frame.time < missed_until
@@ -118,8 +127,10 @@ class _Pursuit:
     ) -> list[Trail]:
         view = View.of(frame)
         found = view.outward(self._estimator.spot(view.image, view.inward(analysed.poses)))
-        trails = [(found[[row]], Watch(frame, found[[row]])) for row in range(len(found))]
-        analysed.sightings += [Sighting(pose) for pose, _ in trails]
+        trails = [
+            Trail(next(self._numbers), found[[row]], Watch(frame, found[[row]])) for row in range(len(found))
+        ]
+        analysed.sightings += [Sighting(pose, trail=number) for number, pose, _ in trails]
         backwards = trails
         for earlier in reversed(window):
             backwards = self._advance(backwards, *earlier, last=False)
@@ -128,19 +139,20 @@ class _Pursuit:
     def _advance(self, trails: list[Trail], frame: Frame, analysed: Analysed, last: bool) -> list[Trail]:
         """Add the trails' people to an analysed frame, and return the trails of those who are still there."""
         going_on, moved = [], []
-        for pose, watch in trails:
+        for trail in trails:
+            number, pose, watch = trail
             change, seconds = watch.change(frame), abs(frame.time - watch.time) * (2 if last else 1)
             if self._exhaustive or change * seconds > MOVED or seconds > LONGEST_REST:
-                moved.append(pose)
+                moved.append(trail)
             elif not same_body(pose, analysed.poses).any():
-                analysed.sightings.append(Sighting(pose, fresh=False, sure=change < STILL))
-                going_on.append((pose, watch))
+                analysed.sightings.append(Sighting(pose, fresh=False, sure=change < STILL, trail=number))
+                going_on.append(trail)
         if moved:
-            view, people = View.of(frame), Poses.join([analysed.poses, *moved])
+            view, people = View.of(frame), Poses.join([analysed.poses, *(trail.pose for trail in moved)])
             chosen = np.arange(len(people)) >= len(analysed.sightings)
-            for pose in map(
-                view.outward, filter(len, self._estimator.follow(view.image, view.inward(people), chosen))
-            ):
-                analysed.sightings.append(Sighting(pose))
-                going_on.append((pose, Watch(frame, pose)))
+            followed = self._estimator.follow(view.image, view.inward(people), chosen)
+            for trail, pose in zip(moved, map(view.outward, followed), strict=True):
+                if len(pose):
+                    analysed.sightings.append(Sighting(pose, trail=trail.number))
+                    going_on.append(Trail(trail.number, pose, Watch(frame, pose)))
         return going_on

@@ -16,7 +16,7 @@ def tracked(times: list[float], analysed: list[Analysed]) -> Shot:
     """`times` has one more entry than the shot has frames: its end."""
     clock = np.array(times)
     sightings = [(frame.number, sighting) for frame in analysed for sighting in frame.sightings]
-    cliques = partition([frame.poses.busts for frame in analysed])
+    cliques = partition([frame.poses.busts for frame in analysed], [each.trail for _, each in sightings])
     tracks = {n: dict(sightings[member] for member in clique) for n, clique in enumerate(cliques)}
     pieces = {n: _piece(track, clock) for n, track in tracks.items()}
     for a, b in combinations(list(tracks), 2):
