@@ -11,7 +11,7 @@ NOTICEABLE = 20  # of 255, in any colour channel
 HAND_WIDTH, LIMB_WIDTH, BODY_WIDTH = 0.35, 0.4, 1.3  # torso lengths: the zones that are watched
 WATCHED = 0.15  # the visibility from which a limb has a zone
 # How much a zone's change counts; set against an exhaustive index of TV.
-HAND, GESTURE, LIMB, BODY = 2.7, 1.0, 0.25, 0.18
+HAND, GESTURE, LIMB, BODY = 2.7, 1.0, 0.25, 0.12
 
 ELBOWS, WRISTS, FINGERS = (points(f"left_{name}", f"right_{name}") for name in ("elbow", "wrist", "index"))
 
@@ -36,7 +36,7 @@ class Watch:
             self._zone(stick[None], LIMB_WIDTH * length)
             for stick in sticks[LIMBS & (small.visibility[0] > WATCHED)]
         ]
-        self._torso, self._body = (
+        self._torso, self.body = (
             self._zone(sticks[:1], LIMB_WIDTH * length),
             self._zone(sticks, BODY_WIDTH * length),
         )
@@ -60,4 +60,12 @@ class Watch:
             )
 
         hand, limb, whole = share(*self._hands), share(*self._limbs), 2 * share(self._torso)
-        return max(HAND * (hand - whole), GESTURE * (limb - whole), LIMB * limb, BODY * share(self._body))
+        return max(HAND * (hand - whole), GESTURE * (limb - whole), LIMB * limb, BODY * share(self.body))
+
+
+def change_beside(watches: list[Watch], frame: Frame, since: np.ndarray) -> float:
+    """The share of the picture that has changed outside these people's bodies."""
+    changed = changed_pixels(frame, since).ravel()
+    for watch in watches:
+        changed[watch.body] = False
+    return float(changed.mean())

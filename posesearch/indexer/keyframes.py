@@ -9,7 +9,7 @@ import numpy as np
 
 from posesearch.estimators import Estimator, Follower
 from posesearch.estimators.view import View, estimate_frame
-from posesearch.indexer.change import Watch, changed_pixels
+from posesearch.indexer.change import Watch, change_beside, changed_pixels
 from posesearch.media import Frame
 from posesearch.pose.poses import Poses, same_body
 
@@ -17,10 +17,11 @@ STEP = 0.115  # seconds between analysed frames: three frames of film, short eno
 WINDOW = 8  # analysed frames between looks for newcomers, who are then followed back through them
 MISSED = 2.5  # seconds after losing somebody in which looks come twice as often
 NEWCOMER = 0.02  # share of the picture that must have changed for such a look
+TRUSTED = 2 * WINDOW  # analysed frames for which the known people explain all change around them
 
 # A person is posed again when their change, times the seconds since their last pose, passes this.
 MOVED = 0.055
-LONGEST_REST = 2.0  # seconds
+LONGEST_REST = 3.0  # seconds
 STILL = 0.03  # a change under this means that the last pose still holds
 
 
@@ -109,10 +110,11 @@ class _Pursuit:
             waited += 1
             missed = frame.time < missed_until
             due = waited > (WINDOW // 2 if last or missed else WINDOW)
+            trusted = [trail.watch for trail in trails if waited <= TRUSTED]
             if (
                 searched is None
                 or self._exhaustive
-                or (due and (missed or changed_pixels(frame, searched).mean() > NEWCOMER))
+                or (due and (missed or change_beside(trusted, frame, searched) > NEWCOMER))
             ):
                 found = self._newcomers(frame, analysed, window)
                 trails, searched, waited = trails + found, frame.thumbnail, 0
@@ -144,7 +146,7 @@ class _Pursuit:
             change, seconds = watch.change(frame), abs(frame.time - watch.time) * (2 if last else 1)
             if self._exhaustive or change * seconds > MOVED or seconds > LONGEST_REST:
                 moved.append(trail)
-            elif not same_body(pose, analysed.poses).any():
+            elif not (analysed.sightings and same_body(pose, analysed.poses).any()):
                 analysed.sightings.append(Sighting(pose, fresh=False, sure=change < STILL, trail=number))
                 going_on.append(trail)
         if moved:

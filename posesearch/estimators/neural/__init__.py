@@ -121,7 +121,9 @@ class NeuralEstimator:
 
 def _repeats(person: Poses, others: Poses) -> bool:
     """Whether somebody among `others` has this person's head, or their neck and hips."""
-    return bool((same_head(heads_of(person), heads_of(others)) | same_body(person, others)).any())
+    return bool(
+        len(others) and (same_head(heads_of(person), heads_of(others)) | same_body(person, others)).any()
+    )
 
 
 def _once_each(people: list[Reading]) -> list[Reading]:
