@@ -14,7 +14,7 @@ from posesearch.query.scores import MATCH, by_score
 from posesearch.query.search import Wanted
 
 EXACT_KEYS = 10_000  # key poses, about twenty minutes of TV, up to which everything is scored
-PLACES_A_HIT = 9  # candidates in the first round
+PLACES_A_HIT = 11  # candidates in the first round
 KEYS_A_PLACE = 60  # key poses that can be scored exactly in the time that a candidate takes
 
 
