@@ -32,7 +32,7 @@ def plot(results: dict, path: Path) -> None:
     axes = figure.subplots()
     axes.bar_label(axes.barh(list(ratios), list(ratios.values())), fmt="%.1fx", padding=3)
     axes.axvline(1, color="black", linewidth=0.8)
-    axes.set(xlabel="times as fast as the peer", xmargin=0.1)
+    axes.set(xlabel="times as fast as the peer", xmargin=0.16)
     axes.invert_yaxis()
     figure.savefig(path, dpi=120)
 
