@@ -77,9 +77,7 @@ class NeuralEstimator:
             if same_head(candidate.head, taken).any():
                 continue
             hidden = neighbours(candidate.head, heads)
-            reading = (self._first_reading if careful else self._quick_reading)(image, candidate, hidden)
-            if careful and reading.confidence > HOPELESS:
-                reading = self._with_second_opinion(image, reading, hidden)
+            reading = (self._careful_reading if careful else self._quick_reading)(image, candidate, hidden)
             # A doubtful reading that has wandered off the detected head has found a hand or a knee.
             # In a video a speck on a face would be followed too, and keep its owner from being found.
             vouched = (same_head if careful else matching_head)(candidate.head, heads_of(reading.pose)[0])
@@ -92,13 +90,14 @@ class NeuralEstimator:
                 taken = np.vstack([taken, candidate.head])
         return people
 
-    def _first_reading(self, image: Image, candidate: Candidate, hidden: Floats) -> Reading:
+    def _careful_reading(self, image: Image, candidate: Candidate, hidden: Floats) -> Reading:
         """A crop guessed from a face alone is rough, so its reading only serves to place a better one."""
         readings = [self._reader.read(image, candidate.crop, hidden)] if candidate.body_score else []
         if not readings or (candidate.face_score and readings[0].confidence < DOUBTFUL):
             rough = self._reader.read(image, crop_below(candidate.head), hidden)
             readings.append(self._reread(image, rough, hidden) if rough.confidence > HOPELESS else rough)
-        return max(readings, key=lambda reading: reading.confidence)
+        best = max(readings, key=lambda reading: reading.confidence)
+        return self._with_second_opinion(image, best, hidden) if best.confidence > HOPELESS else best
 
     def _quick_reading(self, image: Image, candidate: Candidate, hidden: Floats) -> Reading:
         """One reading, and a second where the crop was a poor one for somebody who seems to be there."""
