@@ -16,7 +16,14 @@ from numbered import X264, card, cards, number_on, write
 from posesearch.errors import Error
 from posesearch.media import TIME_TOLERANCE, read_frame, read_frames, survey
 from posesearch.media.hdr import hlg_light, pq_light
-from posesearch.media.surveys import LONGEST_CHUNK, SHORTEST_CHUNK, SHORTEST_LAST_CHUNK, choose_seams
+from posesearch.media.surveys import (
+    HOME_STRETCH,
+    LONGEST_CHUNK,
+    SHORTEST_CHUNK,
+    SHORTEST_LAST_CHUNK,
+    USUAL_CHUNK,
+    choose_seams,
+)
 
 FORMATS = Path(__file__).parents[2] / "shared" / "data" / "formats"
 COUNT = 350  # 14 seconds: three chunks
@@ -321,6 +328,8 @@ def test_seams_are_frames_that_bound_chunks_of_at_most_a_minute(frames):
     seams = choose_seams(times, times[[is_key for _, is_key in frames]])
     assert set(seams[1:]) <= set(times)
     assert all(later - earlier >= SHORTEST_CHUNK - 1e-3 for earlier, later in pairwise(seams))
+    short = [earlier for earlier, later in pairwise(seams) if later - earlier < USUAL_CHUNK - 1e-3]
+    assert all(start >= LONGEST_CHUNK and start >= times[-1] - HOME_STRETCH for start in short)
     for start, end in pairwise([*seams, inf]):
         inside = times[(times >= start) & (times < min(end, times[-1] - SHORTEST_LAST_CHUNK))]
         assert np.all(inside - inside[:1] <= LONGEST_CHUNK + 1e-3)
