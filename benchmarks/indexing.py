@@ -62,7 +62,7 @@ def speed(data: Path, out: Path) -> dict:
             "rounds": rounds,
             "seconds": {"ours": ours, "peer": plain, "tuned peer": tuned},
             "decoding on one core": round(time.perf_counter() - start, 2),
-            "MB an hour": round(stored / 1e6 * 3600 / media.survey(film).seconds, 1),
+            "MB an hour": round(stored / 1e6 * 3600 / media.probe_media(film).seconds, 1),
             "ratios": {"peer": round(plain / ours, 2), "tuned peer": round(tuned / ours, 2)},
         }
     return results

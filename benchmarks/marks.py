@@ -14,7 +14,7 @@ from posesearch import Hit, Library
 from posesearch.evaluation.benchmark import Benchmark, Query, Task, evenly
 from posesearch.evaluation.labels import read_labels
 from posesearch.evaluation.stills import stills_benchmark
-from posesearch.query.feedback import steadied
+from posesearch.query.classifiers.feedback import steadied
 
 QUERIES = 6  # for each pose
 MARKINGS = ("best 1", "best 3", "best 10", "first 2 wrong")

@@ -14,11 +14,11 @@ from signals import write_signals
 from synthetic import Bodies, add_films
 
 from posesearch import Library, Person
-from posesearch.movements import Movement, unstored
-from posesearch.query.motion import MotionSearch
-from posesearch.query.samples import RATE, sample
-from posesearch.query.search import Wanted
-from posesearch.query.templates import Template
+from posesearch.query.engine import Wanted
+from posesearch.query.motion.movement import Movement, unstored
+from posesearch.query.motion.resampling import RATE, sample
+from posesearch.query.motion.search import MotionSearch
+from posesearch.query.motion.template import Template
 
 KEYS_AN_HOUR = 23_700  # in a synthetic library
 TOP = 20

@@ -17,7 +17,7 @@ import av
 from playwright.sync_api import Page, sync_playwright
 from synthetic import synthetic_library
 
-from posesearch.db.vectors import cache_folder
+from posesearch.db.ann.index import cache_folder
 from posesearch.web.server import Server
 
 KEYS = 240_000  # ten hours

@@ -14,8 +14,8 @@ from posesearch import Library, Person
 from posesearch.db.tracks import StoredTracks
 from posesearch.demo import write_picture
 from posesearch.pose.descriptors import load_descriptor
-from posesearch.query.classifiers import Classifier
-from posesearch.query.scores import rank
+from posesearch.query.classifiers.classifier import Classifier
+from posesearch.query.ranking import rank
 
 OPTIONS = [
     {},

@@ -11,7 +11,7 @@ import numpy as np
 from posesearch import Library, Person
 from posesearch.db.files import IMPORTED, Files
 from posesearch.db.tracks import StoredTracks
-from posesearch.media import Survey
+from posesearch.media import MediaInfo
 from posesearch.pose.annotations import read_annotations
 from posesearch.pose.poses import Poses
 from posesearch.pose.skeleton import LANDMARKS, LIMBS, PARTS, POINT, STICK_ENDS, points
@@ -102,7 +102,7 @@ def add_films(library: Library, bodies: Bodies, keys: int) -> None:
         name = f"film-{bodies.rng.integers(2**40):010x}.mp4"
         with library.store.writing():
             file = files.place(
-                library.path.parent / name, IMPORTED, name, Survey((640, 360), shots[-1].end, RATE), False
+                library.path.parent / name, IMPORTED, name, MediaInfo((640, 360), shots[-1].end, RATE), False
             )
             for shot in shots:
                 tracks.add_shot(file.id, shot)

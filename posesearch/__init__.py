@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from posesearch.library import Library
     from posesearch.moments import estimate
     from posesearch.pose.named import load_pose
-    from posesearch.pose.person import Hit, Person
+    from posesearch.pose.person import Person
+    from posesearch.query.results import Hit
 
 __all__ = ["Error", "Hit", "Library", "Person", "estimate", "load_pose", "save_hits"]
 
@@ -18,7 +19,7 @@ __all__ = ["Error", "Hit", "Library", "Person", "estimate", "load_pose", "save_h
 _HOMES = {
     "Library": "library",
     "estimate": "moments",
-    "Hit": "pose.person",
+    "Hit": "query.results",
     "Person": "pose.person",
     "load_pose": "pose.named",
     "save_hits": "export",

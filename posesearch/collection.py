@@ -10,15 +10,15 @@ from typing import Any, Self
 import numpy as np
 
 from posesearch import estimators
+from posesearch.db.ann.index import AnnIndex
 from posesearch.db.files import File, Files
 from posesearch.db.store import Store
 from posesearch.db.tracks import StoredTracks
-from posesearch.db.vectors import Vectors
 from posesearch.errors import Error
 from posesearch.indexer.coordinator import Coordinator, IndexingError, Report, sole_indexer
 from posesearch.indexer.workers import start_workers
 from posesearch.media import TIME_TOLERANCE, is_picture
-from posesearch.moments import AnyPath, Passage, check_time, estimate, follow, nearest_passage, numbered
+from posesearch.moments import AnyPath, PoseSequence, check_time, estimate, follow, nearest_sequence, numbered
 from posesearch.pose import descriptors
 from posesearch.pose.descriptors import DESCRIPTORS, load_descriptor
 from posesearch.pose.person import Person, most_prominent
@@ -61,7 +61,7 @@ class Collection:
         self._asked = estimator and estimators.ESTIMATORS.spelling(estimator)
         self.store = Store(self.path, create)
         self._files, self._tracks = Files(self.store), StoredTracks(self.store)
-        self._vectors: dict[str, Vectors] = {}
+        self._vectors: dict[str, AnnIndex] = {}
         try:
             self._insist(self._asked)
         except Error:
@@ -172,19 +172,19 @@ class Collection:
     def files(self) -> list[File]:
         return self._files.all()
 
-    def vectors(self, descriptor: str) -> Vectors:
+    def vectors(self, descriptor: str) -> AnnIndex:
         """A descriptor's vector files, ready to be searched."""
         if load_descriptor(descriptor).needs_pixels:
             from posesearch.indexer.appearances import store_appearances
 
             store_appearances(self.store)
         if descriptor not in self._vectors:
-            self._vectors[descriptor] = Vectors(self.store, descriptor)
+            self._vectors[descriptor] = AnnIndex(self.store, descriptor)
         return self._vectors[descriptor]
 
     def arrays(self, descriptor: str | None = None, films: Paths | None = None) -> dict[str, Any]:
         """Every pose of every track as NumPy arrays, a row for each; with a descriptor, its vectors too."""
-        from posesearch.query.arrays import arrays
+        from posesearch.analysis.arrays import arrays
 
         name = descriptor and DESCRIPTORS.spelling(descriptor)
         if name:
@@ -232,14 +232,14 @@ class Collection:
         log.info("Took #%d of %d, the most prominent person in %s", person.number, len(people), ref.path.name)
         return person
 
-    def passage(self, person: Person, start: float, end: float) -> Passage:
+    def passage(self, person: Person, start: float, end: float) -> PoseSequence:
         """A person's poses from one time to another, as far as their track goes."""
         if person.time is None:
-            return Passage.of(person)
+            return PoseSequence.of(person)
         if not (file := self.stored(person.path, end)):
             return follow(person, start, end, self.estimator).during(start, end)
         found = self._tracks.during(np.array([file.id]), np.array([start]), np.array([end + TIME_TOLERANCE]))
         tracks = self._tracks.load(found[:, 1])
         each = [tracks.only(tracks.pieces["track"] == track) for track in np.unique(tracks.pieces["track"])]
-        passages = [Passage(person.path, one.times, one.poses()) for one in each]
-        return nearest_passage(person, passages).during(start, end)
+        passages = [PoseSequence(person.path, one.times, one.poses()) for one in each]
+        return nearest_sequence(person, passages).during(start, end)

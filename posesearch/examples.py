@@ -5,7 +5,7 @@ from pathlib import Path
 
 from posesearch.errors import Error
 from posesearch.library import Library
-from posesearch.moments import Passage
+from posesearch.moments import PoseSequence
 from posesearch.refs import Ref, parse_ref
 from posesearch.tables import Row, read_table
 
@@ -13,14 +13,14 @@ YES = {"", "1", "+", "yes", "y", "true", "positive", "right"}
 OPTIONAL = ("start", "end", "time", "person", "label")
 
 
-def read_examples(library: Library, path: Path, name: str) -> tuple[list[Passage], list[Passage]]:
+def read_examples(library: Library, path: Path, name: str) -> tuple[list[PoseSequence], list[PoseSequence]]:
     """The positives and negatives of a table.
 
     A row is a positive if its label is empty, a yes or the classifier's name, and is left out if that
     name has a question mark. Any other label makes a negative.
     """
-    positives: list[Passage] = []
-    negatives: list[Passage] = []
+    positives: list[PoseSequence] = []
+    negatives: list[PoseSequence] = []
     for row in read_table(path, ["file"], OPTIONAL, aliases={"ref": "file", "path": "file"}):
         label, ref = _word(row, "label").casefold(), _ref(row)
         if label not in ("?", f"{name.casefold()}?"):

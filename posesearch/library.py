@@ -7,29 +7,30 @@ from typing import Any
 
 import numpy as np
 
+from posesearch.analysis.counts import LIKE, Timeline, timelines
 from posesearch.collection import AnyRef, Paths, as_ref
+from posesearch.db.ann.index import AnnIndex
 from posesearch.db.classifiers import StoredClassifiers
-from posesearch.db.vectors import Vectors
 from posesearch.errors import Error
 from posesearch.export import Hits
-from posesearch.moments import Passage
-from posesearch.movements import Movement
+from posesearch.moments import PoseSequence
 from posesearch.pose.descriptors import DEFAULT, DESCRIPTORS, Probe, load_descriptor
 from posesearch.pose.parts import compared_parts
-from posesearch.pose.person import Hit, Person
+from posesearch.pose.person import Person
 from posesearch.pose.poses import Poses
-from posesearch.query.classifiers import DETECTORS, Classifier, Examples, Lesson
-from posesearch.query.motion import KeyKinetics, MotionSearch
+from posesearch.query.classifiers.classifier import DETECTORS, Classifier, Examples, TrainingSet
+from posesearch.query.engine import Search, Wanted
+from posesearch.query.motion.movement import Movement
+from posesearch.query.motion.search import MotionDescriptor, MotionSearch
+from posesearch.query.motion.template import Template
+from posesearch.query.pairs.search import PairSearch
 from posesearch.query.people import hits_of
 from posesearch.query.probes import pose_probe
-from posesearch.query.search import Search, Wanted
-from posesearch.query.templates import Template
-from posesearch.query.timelines import LIKE, Timeline, timelines
-from posesearch.query.together import PairSearch
+from posesearch.query.results import Hit
 from posesearch.subjects import Subjects
 
 Query = Person | Hit | Classifier | AnyRef
-Example = Person | Hit | Passage | AnyRef
+Example = Person | Hit | PoseSequence | AnyRef
 
 FRAMES_AN_EXAMPLE = 12  # of a range, evenly spaced
 
@@ -122,7 +123,7 @@ class Library(Subjects):
         own_shot = self.shot_of(movement.people[0]) if other_shots else None
         wanted = Wanted(top, per, 1, min_score, self.file_ids(films), per_film, own_shot)
         if "motion" not in self._vectors:
-            self._vectors["motion"] = Vectors(self.store, "motion", KeyKinetics())
+            self._vectors["motion"] = AnnIndex(self.store, "motion", MotionDescriptor())
         template = Template(movement.samples, movement.rows, parts, mirror)
         matches = MotionSearch(self.store, self._vectors["motion"], wanted, template).run()
         settings = {
@@ -151,7 +152,7 @@ class Library(Subjects):
             Wanted(None, top_k=top_k, files=ids), query, descriptor, parts, mirror, interval
         )
         if isinstance(query, Classifier):
-            weights, usual = compared_parts(query.lesson.positives.poses, query.lesson.parts), 0.5
+            weights, usual = compared_parts(query.training_set.positives.poses, query.training_set.parts), 0.5
         else:
             weights, usual = compared_parts(query.pose, parts), LIKE
         files = self.files() if ids is None else list(self._files.by_id(ids).values())
@@ -161,7 +162,7 @@ class Library(Subjects):
         name, probe = self.probe(query, *asked)
         scorer = None
         if isinstance(query, Classifier) and query.model:
-            from posesearch.query.detectors import detector_scores
+            from posesearch.query.classifiers.detectors import detector_scores
 
             scorer = partial(detector_scores, query, self.store)
         return Search(self._tracks, self.vectors(name), load_descriptor(name), probe, wanted, scorer)
@@ -184,7 +185,7 @@ class Library(Subjects):
         """The descriptor to search, and what to look for in it."""
         query, name = self._subject(query), descriptor and DESCRIPTORS.spelling(descriptor)
         if isinstance(query, Classifier):
-            if name not in (None, query.descriptor) or parts not in (None, query.lesson.parts):
+            if name not in (None, query.descriptor) or parts not in (None, query.training_set.parts):
                 raise Error(
                     f"{query.name!r} keeps the descriptor and parts that it was trained with; "
                     "train it again to change them"
@@ -225,47 +226,48 @@ class Library(Subjects):
         if not wanted:
             raise Error(f"{name!r} has no examples; name some moments that show the pose")
         sample = not unwanted if sample is None else sample
-        examples = (
+        right, wrong = (
             Examples.of([_described(passage, chosen) for passage in group]) for group in (wanted, unwanted)
         )
         own_tracks = self._tracks_during(wanted if sample else [])
-        return self._learn(name, Lesson(chosen, *examples, sample, own_tracks, parts, seed, detector), save)  # type: ignore[call-arg, arg-type]
+        training_set = TrainingSet(chosen, right, wrong, sample, own_tracks, parts, seed, detector)
+        return self._learn(name, training_set, save)
 
-    def _examples(self, group: Iterable[Example]) -> list[Passage]:
+    def _examples(self, group: Iterable[Example]) -> list[PoseSequence]:
         if isinstance(group, str) or not isinstance(group, Iterable):
             raise Error("examples come as a list; put brackets around a single one")
         return [self.example(example) for example in group]
 
-    def example(self, example: Example) -> Passage:
+    def example(self, example: Example) -> PoseSequence:
         """The frames that an example stands for."""
         example = example.person if isinstance(example, Hit) else example
-        if isinstance(example, Passage | Person):
-            return example if isinstance(example, Passage) else Passage.of(example)
+        if isinstance(example, PoseSequence | Person):
+            return example if isinstance(example, PoseSequence) else PoseSequence.of(example)
         ref = as_ref(example)
         person = self.person(ref)
         if ref.start is None or ref.end is None:
-            return Passage.of(person)
+            return PoseSequence.of(person)
         passage = self.passage(person, ref.start, ref.end)
         return passage[:: -(-len(passage.times) // FRAMES_AN_EXAMPLE)]
 
-    def _tracks_during(self, passages: list[Passage]) -> np.ndarray:
+    def _tracks_during(self, passages: list[PoseSequence]) -> np.ndarray:
         spans = [(file.id, p.times[0], p.times[-1]) for p in passages if (file := self.stored(p.path))]
         files, starts, ends = np.reshape(spans, (-1, 3)).T
         return np.unique(
             self._tracks.load(self._tracks.during(files.astype(int), starts, ends)[:, 1]).pieces["track"]
         )
 
-    def _learn(self, name: str, lesson: Lesson, save: bool) -> Classifier:
-        from posesearch.query.training import train
+    def _learn(self, name: str, training_set: TrainingSet, save: bool) -> Classifier:
+        from posesearch.query.classifiers.training import train
 
-        if lesson.sample:
-            self.vectors(lesson.descriptor)
-        if lesson.detector:
-            from posesearch.query.detector_training import train_detector
+        if training_set.sample:
+            self.vectors(training_set.descriptor)
+        if training_set.detector:
+            from posesearch.query.classifiers.detector_training import train_detector
 
-            classifier = train_detector(name, lesson, self.store)
+            classifier = train_detector(name, training_set, self.store)
         else:
-            classifier = train(name, lesson, self._tracks)
+            classifier = train(name, training_set, self._tracks)
         if save:
             StoredClassifiers(self.store).save(name, *classifier.packed())
         return classifier
@@ -277,13 +279,13 @@ class Library(Subjects):
         """A stored classifier. If its descriptor has changed since, it is trained again from its examples."""
         kept = Classifier.unpacked(name, *StoredClassifiers(self.store).load(name))
         current = kept.version == load_descriptor(kept.descriptor).version
-        return kept if current else self._learn(name, kept.lesson, save=True)
+        return kept if current else self._learn(name, kept.training_set, save=True)
 
     def remove_classifier(self, name: str) -> None:
         StoredClassifiers(self.store).remove(name)
 
 
-def _described(passage: Passage, descriptor: str) -> Poses:
+def _described(passage: PoseSequence, descriptor: str) -> Poses:
     """The passage's poses, with all that a descriptor reads."""
     if not load_descriptor(descriptor).needs_pixels:
         return passage.poses

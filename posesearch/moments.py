@@ -19,7 +19,7 @@ SAME_PERSON = 0.3  # IoU of two estimates' busts
 
 
 @dataclass(frozen=True)
-class Passage:
+class PoseSequence:
     """One person's pose in each of some successive frames of a file."""
 
     path: Path | None
@@ -27,13 +27,13 @@ class Passage:
     poses: Poses
 
     @classmethod
-    def of(cls, person: Person) -> "Passage":
+    def of(cls, person: Person) -> "PoseSequence":
         return cls(person.path, np.array([person.time or 0.0]), person.pose)
 
-    def __getitem__(self, rows: np.ndarray | slice) -> "Passage":
-        return Passage(self.path, self.times[rows], self.poses[rows])
+    def __getitem__(self, rows: np.ndarray | slice) -> "PoseSequence":
+        return PoseSequence(self.path, self.times[rows], self.poses[rows])
 
-    def during(self, start: float, end: float) -> "Passage":
+    def during(self, start: float, end: float) -> "PoseSequence":
         """The frames from the one that shows at `start` to the one that shows at `end`."""
         first, last = np.searchsorted(self.times, np.array([start, end]) + media.TIME_TOLERANCE, "right")
         return self[max(first - 1, 0) : max(last, 1)]
@@ -79,25 +79,25 @@ def numbered(ref: Ref, people: list[Person]) -> list[Person]:
     return [people[number - 1] for number in ref.numbers]
 
 
-def follow(person: Person, start: float, end: float, estimator: str) -> Passage:
+def follow(person: Person, start: float, end: float, estimator: str) -> PoseSequence:
     """Track somebody through a range of their video, as the indexer would, as far as their shot goes."""
     if person.path is None or person.time is None or not person.path.exists():
-        return Passage.of(person)
+        return PoseSequence.of(person)
     from posesearch.indexer.chunks import analyse
 
     chunk = analyse(person.path, estimator, max(min(start, person.time), 0), end + 2 * media.TIME_TOLERANCE)
     pieces = [piece for shot in chunk.shots for piece in shot.pieces]
-    return nearest_passage(
-        person, [Passage(person.path, piece.times, piece.keys.between(piece.places)) for piece in pieces]
+    return nearest_sequence(
+        person, [PoseSequence(person.path, piece.times, piece.keys.between(piece.places)) for piece in pieces]
     )
 
 
-def nearest_passage(person: Person, passages: list[Passage]) -> Passage:
+def nearest_sequence(person: Person, passages: list[PoseSequence]) -> PoseSequence:
     """The passage in which somebody stands where the person does; failing that, their one frame."""
 
-    def overlap(passage: Passage) -> float:
+    def overlap(passage: PoseSequence) -> float:
         then = passage[np.abs(passage.times - (person.time or 0.0)) <= media.TIME_TOLERANCE]
         return float(iou(then.poses.busts, person.pose.busts).max(initial=0))
 
     best = max(passages, key=overlap, default=None)
-    return best if best is not None and overlap(best) > SAME_PERSON else Passage.of(person)
+    return best if best is not None and overlap(best) > SAME_PERSON else PoseSequence.of(person)

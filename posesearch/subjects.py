@@ -9,11 +9,11 @@ import numpy as np
 from posesearch.collection import AnyRef, Collection, as_ref
 from posesearch.errors import Error
 from posesearch.media import TIME_TOLERANCE
-from posesearch.moments import Passage, numbered
-from posesearch.movements import Movement, movement_in
+from posesearch.moments import PoseSequence, numbered
 from posesearch.pose.person import Person, most_prominent
 from posesearch.pose.poses import Poses
-from posesearch.query.scores import PAPER_RATE
+from posesearch.query.motion.movement import Movement, movement_in
+from posesearch.query.ranking import PAPER_RATE
 
 log = logging.getLogger(__name__)
 
@@ -27,17 +27,19 @@ class Subjects(Collection):
         file = self.stored(person.path)
         return self._tracks.shot_at(file.id, person.time or 0.0) if file else None
 
-    def _interval(self, person: Person, frames: int) -> Passage:
+    def _interval(self, person: Person, frames: int) -> PoseSequence:
         """The person's own pose first, then those of the query interval around it."""
         if frames < 1:
             raise Error(f"the interval is {frames} frames; give 1 or more")
-        own = Passage.of(person)
+        own = PoseSequence.of(person)
         if frames == 1 or person.time is None:
             return own
         reach = (frames - 1) / 2 / PAPER_RATE
         around = self.passage(person, person.time - reach, person.time + reach)
         around = around[np.abs(around.times - person.time) > TIME_TOLERANCE]
-        return Passage(person.path, np.append(own.times, around.times), Poses.join([own.poses, around.poses]))
+        return PoseSequence(
+            person.path, np.append(own.times, around.times), Poses.join([own.poses, around.poses])
+        )
 
     def pair(self, query: Sequence[Person] | AnyRef) -> list[Person]:
         """The two people whom a REF names, or without numbers its two most prominent."""

@@ -4,7 +4,7 @@ import numpy as np
 
 from posesearch.db.files import IMPORTED, Files
 from posesearch.db.tracks import StoredTracks
-from posesearch.media import Survey
+from posesearch.media import MediaInfo
 from posesearch.pose.named import named_poses
 from posesearch.pose.poses import Poses
 from posesearch.pose.skeleton import LANDMARKS, LIMBS, STICK_ENDS
@@ -49,7 +49,7 @@ def add_film(library, name, shots, rate=25):
     path, tracks = library.path.parent / name, StoredTracks(library.store)
     with library.store.writing():
         file = Files(library.store).place(
-            path, IMPORTED, name, Survey((640, 360), shots[-1].end, rate), False
+            path, IMPORTED, name, MediaInfo((640, 360), shots[-1].end, rate), False
         )
         for shot in shots:
             tracks.add_shot(file.id, shot)

@@ -27,7 +27,7 @@ def footage(tmp_path_factory):
     shots = [
         Shot([Actor(pose, x=0.3 + n / 9, look=n)], 12) for n, pose in enumerate(("hips", "rest", "folded"))
     ]
-    assert len(media.survey(write_film(folder / "film.mp4", shots, size=(320, 180)).path).seams) > 2
+    assert len(media.probe_media(write_film(folder / "film.mp4", shots, size=(320, 180)).path).seams) > 2
     for pose in ("t-pose", "waving"):
         write_picture(folder / f"{pose}.png", pose, size=(320, 180))
     return folder

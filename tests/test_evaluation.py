@@ -164,7 +164,7 @@ def test_classifiers_get_three_seeds_and_negatives_from_the_training_files_only(
         allowed = {library.people(episodes / "one.mp4", time)[0].track for time in (1.5, 2.5)}
         assert set(library.arrays()["track"]) - set(lessons[0].own_tracks) == allowed
         assert library.classifiers() == []
-    assert [lesson.seed for lesson in lessons] == [0, 1, 2]
+    assert [training_set.seed for training_set in lessons] == [0, 1, 2]
 
 
 def test_four_columns_are_enough_and_one_film_gives_query_mode_alone(cli, episodes, tmp_path):

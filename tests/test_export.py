@@ -18,11 +18,12 @@ import posesearch
 from posesearch.demo import Actor, write_picture
 from posesearch.demo.figures import LOOKS
 from posesearch.export import SUFFIXES, Hits, check_output, save_hits, save_people, sheets
-from posesearch.export.thumbnails import GROUND, person_png, portraits, thumbnail, window
 from posesearch.pose.drawing import COLOURS, draw_stickmen
 from posesearch.pose.named import load_pose
-from posesearch.pose.person import Hit, Person
+from posesearch.pose.person import Person
 from posesearch.pose.skeleton import PART
+from posesearch.pose.thumbnails import GROUND, person_png, portraits, thumbnail, window
+from posesearch.query.results import Hit
 from posesearch.refs import Ref
 
 

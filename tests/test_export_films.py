@@ -16,7 +16,8 @@ from posesearch.demo import Actor, write_picture
 from posesearch.export import save_hits
 from posesearch.media.cutting import Stretch, join
 from posesearch.media.sources import read_source
-from posesearch.pose.person import Hit, Person
+from posesearch.pose.person import Person
+from posesearch.query.results import Hit
 
 FILM, NTSC, PAL = Fraction(24000, 1001), Fraction(30000, 1001), Fraction(25)
 BITS = 8

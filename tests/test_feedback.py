@@ -3,7 +3,7 @@ import pytest
 from posesearch import Person
 from posesearch.demo.script import HELD
 from posesearch.pose.named import load_pose
-from posesearch.query.feedback import steadied
+from posesearch.query.classifiers.feedback import steadied
 
 
 def holds(pose, hit):

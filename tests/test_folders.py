@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from posesearch.errors import Error
-from posesearch.media import find_media, survey
+from posesearch.media import find_media, probe_media
 
 needs_links = pytest.mark.skipif(sys.platform == "win32", reason="Windows lets few users make links")
 
@@ -74,7 +74,7 @@ def test_a_closed_folder_is_reported(root, monkeypatch):
 @pytest.mark.parametrize("name", ["a.mp4", "a.png", "a"])
 def test_a_missing_file_or_a_folder_is_no_media_file(root, name):
     with pytest.raises(Error, match="does not exist"):
-        survey(root / name)
+        probe_media(root / name)
     (root / name).mkdir()
     with pytest.raises(Error, match="is not a file"):
-        survey(root / name)
+        probe_media(root / name)

@@ -26,7 +26,7 @@ def long_take(tmp_path_factory):
     film = write_film(
         tmp_path_factory.mktemp("take") / "take.mp4", [Shot([stander, walker], 23)], size=(480, 270)
     )
-    assert len(media.survey(film.path).seams) > 1
+    assert len(media.probe_media(film.path).seams) > 1
     return film
 
 

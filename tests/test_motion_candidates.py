@@ -7,7 +7,7 @@ from posesearch import Library
 from posesearch.db.files import IMPORTED, Files
 from posesearch.db.tracks import StoredTracks
 from posesearch.demo.scenes import figure
-from posesearch.media import Survey
+from posesearch.media import MediaInfo
 from posesearch.pose.named import named_poses
 from posesearch.pose.poses import Poses
 from posesearch.pose.tracks import Piece, Shot
@@ -30,7 +30,7 @@ def library(tmp_path_factory):
     with Library(tmp_path_factory.mktemp("large") / "large.db") as library, library.store.writing():
         files, tracks, steps = Files(library.store), StoredTracks(library.store), np.arange(FRAMES)
         for film in range(FILMS):
-            survey = Survey((640, 360), SHOTS * FRAMES / RATE, RATE)
+            survey = MediaInfo((640, 360), SHOTS * FRAMES / RATE, RATE)
             file = files.place(library.path.with_name(f"{film}.mp4"), IMPORTED, str(film), survey, False)
             for shot in range(SHOTS):
                 times, end = (shot * FRAMES + steps) / RATE, (shot + 1) * FRAMES / RATE

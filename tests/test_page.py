@@ -23,7 +23,7 @@ expect = playwright.expect
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="the page's tests need chromium on the PATH")
 
-PATIENCE = 60_000  # milliseconds
+LOCK_TIMEOUT = 60_000  # milliseconds
 MARKUP = '<img src=x onerror=alert(1)> & "q"'
 DANCE = "dance & 'co'.avi"
 
@@ -64,11 +64,11 @@ def context(demo_query, tmp_path_factory):
         *("--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"),
         f"--use-file-for-fake-video-capture={camera}",
     ]
-    expect.set_options(timeout=PATIENCE)
+    expect.set_options(timeout=LOCK_TIMEOUT)
     with playwright.sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=CHROMIUM, args=flags)
         context = browser.new_context(viewport={"width": 1100, "height": 700}, reduced_motion="reduce")
-        context.set_default_timeout(PATIENCE)
+        context.set_default_timeout(LOCK_TIMEOUT)
         yield context
 
 

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from scipy.signal import correlate as slow_correlate
 
 from posesearch import Error
-from posesearch.estimators.parts import archive, latent
-from posesearch.estimators.parts.filters import correlate, cut, halved
-from posesearch.estimators.parts.model import REACH, PartModel
+from posesearch.estimators.dpm import archive, latent
+from posesearch.estimators.dpm.filters import correlate, cut, halved
+from posesearch.estimators.dpm.model import REACH, PartModel
 from posesearch.estimators.pictorial import PictorialModel
 from posesearch.estimators.pictorial.fitting.priors import transfer_weights
 from posesearch.pose.hog import CHANNELS, DIRECTIONS, hog

@@ -160,7 +160,7 @@ def test_poselets_are_drawn_in_a_row_for_each_person(cli, tmp_path):
 @pytest.mark.parametrize("estimator", CLASSICAL)
 def test_fit_writes_weights_that_pose_a_new_person(estimator, cli, tmp_path, monkeypatch):
     monkeypatch.setattr("posesearch.estimators.pictorial.fitting.detector.NEGATIVE_PICTURES", 3)
-    monkeypatch.setattr("posesearch.estimators.parts.latent.MINED", 300)
+    monkeypatch.setattr("posesearch.estimators.dpm.latent.MINED", 300)
     actors = [Actor(POSES[n % 3], 0.4 + n / 100, 0.22, 0.25 + n % 4 / 100, look=n % 6) for n in range(20)]
     code, _, err = cli("fit", estimator, write_keypoints(tmp_path / "data", actors), "-o", tmp_path / "own")
     assert code == 0

@@ -9,14 +9,14 @@ import pytest
 from numbered import card, number_on
 
 from posesearch.errors import Error
-from posesearch.media import is_picture, read_frame, read_frames, survey
+from posesearch.media import is_picture, probe_media, read_frame, read_frames
 
 CARD = card(0b0110100101)
 
 
 def shown(path):
     frame = read_frame(path)
-    assert survey(path).size == frame.size
+    assert probe_media(path).size == frame.size
     assert frame.image.dtype == np.uint8 and frame.image.flags.c_contiguous
     return frame.image
 
@@ -102,7 +102,7 @@ def test_a_picture_past_the_pixel_limit_is_refused_from_its_header(tmp_path, sid
     content[16:24] = struct.pack(">II", side, side)
     content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))
     path.write_bytes(content)
-    for reader in (survey, read_frame):
+    for reader in (probe_media, read_frame):
         with pytest.raises(Error, match=r"limit.*scale it down"):
             reader(path)
 

@@ -57,7 +57,7 @@ def test_a_port_in_use_is_explained(own_library):
         {"Origin": "http://films.example"},
         {"Origin": "http://127.0.0.1:1"},
         {"Origin": "null"},
-        {"Sec-Fetch-Site": "cross-site"},
+        {"Sec-Fetch-AppState": "cross-site"},
     ],
 )
 def test_requests_from_other_sites_are_refused(site, hits, headers):
@@ -68,7 +68,7 @@ def test_requests_from_other_sites_are_refused(site, hits, headers):
 
 
 def test_a_link_from_elsewhere_opens_the_page_which_may_load_only_its_own_files(site):
-    page = site.get("", headers={"Sec-Fetch-Site": "cross-site", "Host": "localhost:8000"})
+    page = site.get("", headers={"Sec-Fetch-AppState": "cross-site", "Host": "localhost:8000"})
     assert page.status_code == 200
     assert "default-src 'self'" in page.headers["Content-Security-Policy"]
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from posesearch.demo.scenes import Actor, draw, moves
-from posesearch.indexer.shots import mark_cuts
+from posesearch.indexer.shots.cuts import mark_cuts
 from posesearch.media import read_frames
 
 LENGTH = 60

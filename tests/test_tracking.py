@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from posesearch.indexer.tracking import affinity, partition
+from posesearch.indexer.tracking.cliques import affinity, partition
 
 
 def box(x, side=100):

@@ -7,8 +7,8 @@ from bodies import add_film, figure, hiding, piece, random_poses
 from posesearch import Error, Library, Person, load_pose
 from posesearch.demo.script import HELD
 from posesearch.pose.descriptors import load_descriptor
-from posesearch.query.svm import Problem
-from posesearch.query.training import augmented
+from posesearch.query.classifiers.svm import Problem
+from posesearch.query.classifiers.training import augmented
 
 POSES = ("hips", "rest", "folded", "waving", "shrug", "hands-on-head")
 
@@ -121,7 +121,7 @@ def test_a_classifier_is_trained_listed_replaced_and_removed_by_any_name(
     code, out, err = cli("train", name, f"{demo_film.path}@3-4.9#2", demo_query, "--format", "csv")
     assert code == 0 and "Held out" in err and out.splitlines()[1].startswith("'=hips")
     assert found(cli, name) == ({"hips"}, 4)
-    assert len(demo_library.classifier(name).lesson.positives.poses) > 10
+    assert len(demo_library.classifier(name).training_set.positives.poses) > 10
     assert cli("train", name, f"{demo_film.path}@7.6", "--not", demo_query).code == 0
     assert found(cli, name) == ({"salute"}, 1)
     assert json.loads(cli("info", "--format", "json").out)["classifiers"] == [name]

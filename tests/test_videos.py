@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 from numbered import X264, card, cards, number_on, write
 
 from posesearch.errors import Error
-from posesearch.media import TIME_TOLERANCE, read_frame, read_frames, survey
+from posesearch.media import TIME_TOLERANCE, probe_media, read_frame, read_frames
 from posesearch.media.hdr import hlg_light, pq_light
-from posesearch.media.surveys import (
+from posesearch.media.probing import (
     HOME_STRETCH,
     LONGEST_CHUNK,
     SHORTEST_CHUNK,
@@ -73,7 +73,7 @@ def timeline(numbers):
 
 
 def by_chunks(path):
-    for start, end in pairwise([*survey(path).seams, inf]):
+    for start, end in pairwise([*probe_media(path).seams, inf]):
         frames = takewhile(lambda frame, end=end: frame.time < end - TIME_TOLERANCE, read_frames(path, start))
         yield from (frame for frame in frames if frame.time >= start - TIME_TOLERANCE)
 
@@ -86,7 +86,7 @@ def assert_shows(image, expected, tolerance=8):
 
 @pytest.mark.parametrize("name", KINDS)
 def test_every_container_gives_each_frame_once_at_its_time(film, name):
-    outline, frames = survey(film(name)), list(read_frames(film(name)))
+    outline, frames = probe_media(film(name)), list(read_frames(film(name)))
     assert seen(frames) == timeline(range(COUNT))
     assert (outline.size, outline.damage, outline.rate) == ((160, 96), None, pytest.approx(25, abs=0.1))
     assert outline.seconds == pytest.approx(COUNT / 25, abs=0.09)
@@ -119,7 +119,7 @@ def test_with_a_variable_frame_rate_a_frame_shows_until_the_next(tmp_path, name)
     path = write(tmp_path / name, [card(stamp) for stamp in stamps], stamps=stamps)
     assert seen(by_chunks(path)) == timeline(stamps)
     assert seen(read_frame(path, time) for time in (3.0, 3.999, 4.0, 4.1)) == timeline([39, 39, 100, 100])
-    assert survey(path).damage is None
+    assert probe_media(path).damage is None
 
 
 @pytest.mark.parametrize("name", ["open-gop.ts", "mpeg2.vob"])
@@ -135,7 +135,7 @@ def test_a_recording_that_starts_between_key_frames_is_not_damaged(film, tmp_pat
     (path := tmp_path / "a.ts").write_bytes(film("open-gop.ts").read_bytes()[188 * 40 :])
     frames = list(read_frames(path))
     assert [number for _, number in seen(frames)] == list(range(30, COUNT))
-    assert survey(path).damage is None
+    assert probe_media(path).damage is None
     assert not any(frame.damaged for frame in frames)
 
 
@@ -158,7 +158,7 @@ def test_sound_that_starts_earlier_and_ends_later_sets_the_clock_and_is_no_damag
 
     path = write(tmp_path / name, cards(50, first=25), stamps=range(25, 75), set_up=add_sound)
     assert seen(read_frames(path)) == timeline(range(25, 75))
-    assert survey(path).damage is None
+    assert probe_media(path).damage is None
 
 
 @pytest.mark.parametrize(("name", "is_marked"), [("a.mp4", True), ("a.mkv", False)])
@@ -178,7 +178,7 @@ def test_a_turned_video_comes_upright(tmp_path, quarters, is_mirrored):
     stored = np.rot90(card(5)[:, ::-1] if is_mirrored else card(5), -quarters).copy()
     path = write(tmp_path / "a.mov", [stored] * 3, turn=(90 * quarters, is_mirrored))
     frame = read_frame(path, 0.08)
-    assert survey(path).size == frame.size == (160, 96)
+    assert probe_media(path).size == frame.size == (160, 96)
     assert_shows(frame.image, card(5))
     assert_shows(frame.thumbnail, card(5, (128, 77)), tolerance=12)
 
@@ -186,7 +186,7 @@ def test_a_turned_video_comes_upright(tmp_path, quarters, is_mirrored):
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts"])
 def test_non_square_pixels_come_in_proportion(tmp_path, name):
     path = write(tmp_path / name, cards(30, (120, 96), first=5), sample_aspect_ratio=Fraction(4, 3))
-    assert survey(path).size == (160, 96)
+    assert probe_media(path).size == (160, 96)
     assert_shows(read_frame(path).image, card(5))
 
 
@@ -240,7 +240,7 @@ def test_a_size_that_changes_mid_stream_is_shown_on_the_same_screen(tmp_path):
                 ).read_bytes()
             )
     frames = list(by_chunks(path))
-    assert {frame.size for frame in frames} == {survey(path).size} == {(160, 96)}
+    assert {frame.size for frame in frames} == {probe_media(path).size} == {(160, 96)}
     assert seen(frames[:600]) == timeline(range(600))
     assert_shows(frames[700].image, np.pad(card(700, (80, 96)), ((0, 0), (40, 40), (0, 0))))
 
@@ -251,7 +251,7 @@ def test_a_size_that_changes_mid_stream_is_shown_on_the_same_screen(tmp_path):
 def test_a_cut_off_video_gives_what_is_there_and_says_how_much(film, tmp_path, name):
     content = film(name).read_bytes()
     (path := tmp_path / name).write_bytes(content[: len(content) * 2 // 3 | 1])
-    outline, frames = survey(path), seen(by_chunks(path))
+    outline, frames = probe_media(path), seen(by_chunks(path))
     assert "cut off" in outline.damage
     assert name.endswith(".ts") or "of its 0:14" in outline.damage
     assert len(frames) == pytest.approx(outline.seconds * 25, abs=3)
@@ -267,7 +267,7 @@ def test_reading_goes_on_after_a_damaged_stretch_and_tells_of_it(film, tmp_path,
     frames = list(by_chunks(path))
     assert seen(frames[:50] + frames[-50:]) == timeline([*range(50), *range(COUNT - 50, COUNT)])
     assert [frame.time for frame in frames] == [frame.time for frame in read_frames(path)]
-    assert survey(path).damage or any(frame.damaged for frame in frames)
+    assert probe_media(path).damage or any(frame.damaged for frame in frames)
 
 
 def test_a_time_in_the_unwritten_half_of_a_download_is_refused(film, tmp_path):
@@ -282,7 +282,7 @@ def test_a_time_in_the_unwritten_half_of_a_download_is_refused(film, tmp_path):
 def test_a_file_that_is_no_video_is_refused(tmp_path, content, cause):
     (tmp_path / "a.mp4").write_bytes(content)
     with pytest.raises(Error, match=cause):
-        survey(tmp_path / "a.mp4")
+        probe_media(tmp_path / "a.mp4")
 
 
 def test_a_frame_past_the_pixel_limit_is_refused_from_its_header(tmp_path):
@@ -354,7 +354,7 @@ def test_chunks_grow_short_at_the_end_of_a_film_but_not_in_a_clip():
     ],
 )
 def test_real_files_are_whole_and_seek_to_their_own_frames(name, size, count):
-    outline, frames = survey(FORMATS / name), list(read_frames(FORMATS / name))
+    outline, frames = probe_media(FORMATS / name), list(read_frames(FORMATS / name))
     assert (outline.size, outline.damage, len(frames), frames[0].time) == (size, None, count, 0)
     assert not any(frame.damaged for frame in frames)
     late = frames[count * 3 // 4]

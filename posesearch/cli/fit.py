@@ -31,7 +31,7 @@ def fit(estimator: str, data: tuple[Path, ...], folder: Path, hold_out: bool) ->
     DATA are Buffy Stickmen *_sticks.txt files or COCO keypoint .json files. To use the result, set
     POSESEARCH_WEIGHTS to the folder.
     """
-    from posesearch.estimators.parts.archive import save
+    from posesearch.estimators.dpm.archive import save
     from posesearch.estimators.pictorial.fitting.conventions import read_training
     from posesearch.estimators.pictorial.fitting.examples import holding_out
 

@@ -14,7 +14,8 @@ from posesearch.cli.common import emit, open_library, remark
 from posesearch.refs import Ref, format_time
 
 if TYPE_CHECKING:
-    from posesearch.pose.person import Hit, Person
+    from posesearch.pose.person import Person
+    from posesearch.query.results import Hit
 
 
 def _top(context: click.Context, option: click.Parameter, value: str) -> int | None:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from posesearch.db.store import Store
 from posesearch.errors import Error
-from posesearch.media import Survey
+from posesearch.media import MediaInfo
 from posesearch.media.files import digest_of
 
 IMPORTED = "imported"  # the stamp of a picture whose poses do not come from its content
@@ -105,7 +105,7 @@ class Files:
             db.execute(sql, [now, os.fsencode(path), file.id])
         return True
 
-    def place(self, path: Path, stamp: str, digest: str, survey: Survey, exhaustive: bool) -> File:
+    def place(self, path: Path, stamp: str, digest: str, survey: MediaInfo, exhaustive: bool) -> File:
         """Record what lies at a path now. Known content keeps its poses and loses the places it has left."""
         with self._store.writing() as db:
             self._set_aside(path, digest)

@@ -12,7 +12,7 @@ from posesearch.errors import Error
 
 APPLICATION_ID = int.from_bytes(b"POSE")
 FORMAT = 1
-PATIENCE = 120  # seconds to wait for another process's transaction
+LOCK_TIMEOUT = 120  # seconds to wait for another process's transaction
 NO_LIBRARY = "is not a posesearch library; name a different file with --db"
 LONG_PIECE = 90  # seconds; only a frame that stays for minutes, as in a slide show, makes a piece longer
 
@@ -63,7 +63,7 @@ class Store:
             raise Error(f"{path} {NO_LIBRARY}")
         with self._explained():
             self.db = Database(
-                sqlite3.connect(path, PATIENCE, check_same_thread=False), execute_plugins=False
+                sqlite3.connect(path, LOCK_TIMEOUT, check_same_thread=False), execute_plugins=False
             )
         try:
             self._prepare()

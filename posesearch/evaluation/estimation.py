@@ -38,7 +38,7 @@ def run(setup: Setup) -> Findings:
             name = library.path.stem if library.estimator == KEYPOINTS else library.estimator
             found = {picture: _stored_poses(library, picture) for picture in truth}
             comparisons[str(library.path) if name in comparisons else name] = Comparison.of(truth, found)
-    sizes = [media.survey(picture).size if picture.is_file() else (0, 0) for picture in truth]
+    sizes = [media.probe_media(picture).size if picture.is_file() else (0, 0) for picture in truth]
     values = factors(
         np.concatenate(list(truth.values())), np.repeat(sizes, list(map(len, truth.values())), 0)
     )

@@ -17,8 +17,8 @@ from posesearch.evaluation.rankings import classifier
 from posesearch.evaluation.retrieval import SEEDS, TOP_K, benchmark_of, mean_ap
 from posesearch.library import Library
 from posesearch.pose.poses import Floats, Ints
-from posesearch.query.classifiers import DETECTORS
-from posesearch.query.detector_training import train_detector
+from posesearch.query.classifiers.classifier import DETECTORS
+from posesearch.query.classifiers.detector_training import train_detector
 
 NAMES = dict(zip((None, *DETECTORS), ("HOG classifier", "Exp-A", "Exp-B", "Exp-C"), strict=True))
 PAPER = {
@@ -65,10 +65,10 @@ def _rankings(
     pieces = np.concatenate([tracks.pieces for tracks in StoredTracks(library.store).batches()])
     tracks, items = benchmark.links.T
     tested = pieces["file"][np.isin(pieces["track"], tracks[fold.test[items]])]
-    spared = np.union1d(linear.lesson.own_tracks, pieces["track"][np.isin(pieces["file"], tested)])
+    spared = np.union1d(linear.training_set.own_tracks, pieces["track"][np.isin(pieces["file"], tested)])
     paths = [file.path for file in library.files() if file.id in tested]
     for kind, name in NAMES.items():
-        lesson = replace(linear.lesson, own_tracks=spared, detector=kind)
-        trained = train_detector(name, lesson, library.store, hold_out=False) if kind else linear
+        training_set = replace(linear.training_set, own_tracks=spared, detector=kind)
+        trained = train_detector(name, training_set, library.store, hold_out=False) if kind else linear
         hits = library.query(trained, None, "person", mirror=mirror, top_k=TOP_K, films=paths)
         yield name, np.array([hit.person.track for hit in hits], int)

@@ -8,12 +8,12 @@ import numpy as np
 from posesearch.db.tracks import StoredTracks
 from posesearch.evaluation.benchmark import Fold, Sample, evenly
 from posesearch.library import FRAMES_AN_EXAMPLE, Library
-from posesearch.moments import Passage
+from posesearch.moments import PoseSequence
 from posesearch.pose.descriptors import Probe, load_descriptor
 from posesearch.pose.poses import Ints, Poses
-from posesearch.query.classifiers import Classifier, Examples, Lesson
-from posesearch.query.scores import MATCH, by_score, rank
-from posesearch.query.training import train
+from posesearch.query.classifiers.classifier import Classifier, Examples, TrainingSet
+from posesearch.query.classifiers.training import train
+from posesearch.query.ranking import MATCH, by_score, rank
 
 BLOCK_VALUES = 4_000_000  # frames times dimensions that are described at a time
 
@@ -51,7 +51,7 @@ def classifier(library: Library, fold: Fold, name: str, parts: str | None, seed:
     others = [tracks.pieces["track"] for tracks in stored.batches()] if len(pool) else [pool]
     spared = np.setdiff1d(np.concatenate(others), pool)
     return train(
-        "benchmark", Lesson(name, positives, negatives, bool(len(pool)), spared, parts, seed), stored
+        "benchmark", TrainingSet(name, positives, negatives, bool(len(pool)), spared, parts, seed), stored
     )
 
 
@@ -60,5 +60,5 @@ def _stored_poses(stored: StoredTracks, sample: Sample, pixels: bool) -> Poses:
     track = stored.load(stored.of_tracks([sample.person.track or 0], sample.start, sample.end), pixels)
     if not len(track):
         return Poses.empty()
-    poses = Passage(None, track.times, track.poses()).during(sample.start, sample.end).poses
+    poses = PoseSequence(None, track.times, track.poses()).during(sample.start, sample.end).poses
     return poses[evenly(len(poses), FRAMES_AN_EXAMPLE)]

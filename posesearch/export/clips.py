@@ -6,9 +6,9 @@ from pathlib import Path
 
 from posesearch.errors import Error
 from posesearch.export.outputs import SEAL, Indexed, check_replaceable, drafting
-from posesearch.export.results import Hits, file_stem
 from posesearch.media.cutting import Stretch, join
 from posesearch.media.sources import Source, read_source
+from posesearch.query.results import Hits, file_stem
 from posesearch.refs import format_time
 
 log = logging.getLogger(__name__)

@@ -11,8 +11,8 @@ from opentimelineio.opentime import RationalTime, TimeRange, from_timecode
 
 from posesearch.export.clips import stretches
 from posesearch.export.outputs import SEAL
-from posesearch.export.results import Hits, printable
 from posesearch.media.cutting import PICTURE_RATE, Stretch, usual_rate
+from posesearch.query.results import Hits, printable
 
 log = logging.getLogger(__name__)
 

@@ -13,8 +13,7 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
 
 from posesearch.errors import Error
 from posesearch.export.outputs import SEAL
-from posesearch.export.results import Hits, file_stem
-from posesearch.pose.person import Hit
+from posesearch.query.results import Hit, Hits, file_stem
 
 log = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from posesearch.estimators.parts.model import PartModel
+from posesearch.estimators.dpm.model import PartModel
 from posesearch.media import Image
 from posesearch.pose.hog import DIRECTIONS, ORIENTATIONS
 from posesearch.pose.poses import Floats

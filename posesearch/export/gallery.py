@@ -7,9 +7,8 @@ from html import escape
 from pathlib import Path
 
 from posesearch.export.outputs import SEAL
-from posesearch.export.results import Hits, printable, span
-from posesearch.export.thumbnails import SIZE, encoded, portraits
-from posesearch.pose.person import Hit
+from posesearch.pose.thumbnails import SIZE, encoded, portraits
+from posesearch.query.results import Hit, Hits, printable, span
 
 log = logging.getLogger(__name__)
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from posesearch.export.outputs import HIT_COLUMNS
 from posesearch.export.records import csv_text, json_text
-from posesearch.export.results import Hits
+from posesearch.query.results import Hits
 
 
 def write_csv(path: Path, hits: Hits) -> None:

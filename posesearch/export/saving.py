@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 from posesearch.errors import Error
 from posesearch.export.outputs import Indexed, check_folder, check_replaceable, drafting
-from posesearch.export.results import Hits
-from posesearch.pose.person import Hit, Person
+from posesearch.pose.person import Person
+from posesearch.query.results import Hit, Hits
 from posesearch.refs import Ref, resolve_path
 
 if TYPE_CHECKING:
     import PIL.Image
 
-    from posesearch.estimators.parts.model import PartModel
+    from posesearch.estimators.dpm.model import PartModel
 
 AnyPath = str | os.PathLike[str]
 

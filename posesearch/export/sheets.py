@@ -13,12 +13,12 @@ from PIL import ImageDraw, ImageFont, PngImagePlugin
 
 from posesearch import media
 from posesearch.export.outputs import PNG_KEY, SEAL
-from posesearch.export.results import Hits, printable
-from posesearch.export.thumbnails import GROUND, SIZE, portraits
 from posesearch.pose.drawing import draw_numbers, draw_stickmen
-from posesearch.pose.person import Hit, Person
+from posesearch.pose.person import Person
 from posesearch.pose.poses import Poses
 from posesearch.pose.segmentation import draw_segmentation
+from posesearch.pose.thumbnails import GROUND, SIZE, portraits
+from posesearch.query.results import Hit, Hits, printable
 from posesearch.refs import Ref, format_time
 
 log = logging.getLogger(__name__)

@@ -12,8 +12,8 @@ import cv2
 from posesearch import media
 from posesearch.estimators import load_estimator
 from posesearch.estimators.view import estimate_frame
-from posesearch.indexer.keyframes import analyse_shot
-from posesearch.indexer.pieces import tracked
+from posesearch.indexer.tracking.keyframes import analyse_shot
+from posesearch.indexer.tracking.tracks import tracked
 from posesearch.pose.tracks import Shot
 
 
@@ -35,7 +35,7 @@ def analyse(
     """The frames from `start` up to `end`. `rate` says how long the last frame of a file lasts."""
     if media.is_picture(path):
         return Chunk([Shot.still(estimate_frame(load_estimator(estimator), media.read_frame(path)))])
-    from posesearch.indexer.shots import mark_cuts
+    from posesearch.indexer.shots.cuts import mark_cuts
 
     following: list[tuple[float, bool]] = []
     damaged: list[float] = []

@@ -17,7 +17,7 @@ from posesearch.db.files import File, Files, stamp_of
 from posesearch.db.store import Store
 from posesearch.db.tracks import StoredTracks
 from posesearch.errors import Error
-from posesearch.indexer.tracking import SHORTEST_TRACK, partition
+from posesearch.indexer.tracking.cliques import SHORTEST_TRACK, partition
 from posesearch.indexer.workers import Task, Workers
 from posesearch.pose.poses import Poses
 from posesearch.pose.tracks import Shot

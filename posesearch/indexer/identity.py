@@ -6,5 +6,5 @@ from posesearch import media
 from posesearch.media.files import digest_of
 
 
-def inspect(path: Path) -> tuple[media.Survey, str]:
-    return media.survey(path), digest_of(path)
+def inspect(path: Path) -> tuple[media.MediaInfo, str]:
+    return media.probe_media(path), digest_of(path)

@@ -8,7 +8,7 @@ from posesearch.db.files import IMPORTED, Files
 from posesearch.db.store import Store
 from posesearch.db.tracks import StoredTracks
 from posesearch.indexer.coordinator import Report
-from posesearch.media import Survey
+from posesearch.media import MediaInfo
 from posesearch.pose.annotations import read_annotations
 from posesearch.pose.tracks import Shot
 
@@ -18,7 +18,7 @@ def import_keypoints(store: Store, path: Path) -> Report:
     files, tracks, report = Files(store), StoredTracks(store), Report()
     for picture, people in read_annotations(path).items():
         digest = hashlib.sha256(os.fsencode(picture) + people.points.tobytes()).hexdigest()
-        file = files.place(picture, IMPORTED, digest, Survey((0, 0)), exhaustive=False)
+        file = files.place(picture, IMPORTED, digest, MediaInfo((0, 0)), exhaustive=False)
         report.files += 1
         (report.skipped if file.resume_at is None else report.indexed).append(picture)
         if file.resume_at is not None:

@@ -11,7 +11,7 @@ from av.container import Flags, InputContainer
 from av.stream import Discard, Disposition
 
 from posesearch.errors import Error
-from posesearch.media import splices
+from posesearch.media import discontinuities
 from posesearch.media.files import check_readable
 from posesearch.media.frames import check_pixels
 
@@ -112,8 +112,8 @@ class Video:
 
     def _mpeg_packets(self, start: float, everything: bool) -> Iterator[av.Packet]:
         with open_video(self.path) as probe:
-            joins = splices.find(probe)
-            place = splices.locate(probe, joins, start - _USUAL_GOP)
+            joins = discontinuities.find(probe)
+            place = discontinuities.locate(probe, joins, start - _USUAL_GOP)
         packets: Iterator[av.Packet] = self.demux(everything)
         if place:
             self.container.seek(place, unsupported_byte_offset=True)
@@ -121,7 +121,7 @@ class Video:
             packets = dropwhile(lambda packet: packet.pos in (None, torn), packets)
         for packet in packets:
             place = packet.pos or place
-            if shift := splices.shift_at(joins, place):
+            if shift := discontinuities.shift_at(joins, place):
                 packet.pts = None if packet.pts is None else packet.pts + shift
                 packet.dts = None if packet.dts is None else packet.dts + shift
             yield packet

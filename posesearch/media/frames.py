@@ -41,7 +41,7 @@ class Frame(Protocol):
 
 
 @dataclass(frozen=True)
-class Survey:
+class MediaInfo:
     """A file's outline. `seams` are the times at which its chunks start, the first being 0.
 
     A chunk is the frames from its seam up to the next, both less `TIME_TOLERANCE`.

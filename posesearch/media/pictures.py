@@ -13,7 +13,7 @@ from PIL.Image import Resampling, Transpose
 
 from posesearch.errors import Error
 from posesearch.media.files import check_readable
-from posesearch.media.frames import Image, Survey, check_pixels, thumbnail_size, working_size
+from posesearch.media.frames import Image, MediaInfo, check_pixels, thumbnail_size, working_size
 
 MAX_JPEG_PIXELS = 500_000_000  # a JPEG is reduced while it is decoded
 MAX_PICTURE_PIXELS = 110_000_000  # others are decoded whole; a medium-format camera has 102 million
@@ -48,9 +48,9 @@ class Picture:
         return np.array(PIL.Image.fromarray(self.image).resize(thumbnail_size(self.size), Resampling.BOX))
 
 
-def survey(path: Path) -> Survey:
+def probe_media(path: Path) -> MediaInfo:
     with _opened(path) as opened:
-        return Survey(_turned(opened.size, _orientation(opened)))
+        return MediaInfo(_turned(opened.size, _orientation(opened)))
 
 
 def read(path: Path) -> Picture:

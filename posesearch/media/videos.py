@@ -8,21 +8,21 @@ from pathlib import Path
 import av
 
 from posesearch.errors import Error
-from posesearch.media.clocks import Clock
 from posesearch.media.containers import Video, open_video
+from posesearch.media.decoder_pool import DecoderPool
 from posesearch.media.display import Screen, VideoFrame
 from posesearch.media.frames import TIME_TOLERANCE
-from posesearch.media.shelf import Shelf
+from posesearch.media.timestamps import Clock
 from posesearch.refs import format_time
 
 _MOST_HELD_BYTES = 1 << 25  # of packets, while looking for a later key frame
 
 
-def read(path: Path, start: float, shelf: Shelf | None = None) -> Generator[VideoFrame, None, None]:
+def read(path: Path, start: float, decoders: DecoderPool | None = None) -> Generator[VideoFrame, None, None]:
     """Seek to before `start`; where decoding can only begin after it, try again from further back."""
     wanted, back = start + TIME_TOLERANCE, 0.0
     while True:
-        with shelf.lend(path) if shelf and start > back + TIME_TOLERANCE else open_video(path) as video:
+        with decoders.lend(path) if decoders and start > back + TIME_TOLERANCE else open_video(path) as video:
             settled = wanted - Clock.run_up(video)
             seek = settled - back if settled - back > TIME_TOLERANCE else None
             decoding = Decoding(video, seek, wanted)

@@ -1,4 +1,4 @@
-"""One person at one moment, and one search result: what the Python interface hands out."""
+"""One person at one moment, as the Python interface hands them out."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -46,63 +46,19 @@ class Person:
         return str(Ref(self.path, self.time, numbers=(self.number,))) if self.path else ""
 
     def _repr_png_(self) -> bytes:
-        from posesearch.export.thumbnails import person_png
+        from posesearch.pose.thumbnails import person_png
 
         return person_png(self)
 
     def record(self) -> dict[str, Any]:
         """As `pose --format json` prints it."""
-        joints = {name: _rounded(joint) for name, joint in self.joints.items()}
+        joints = {name: rounded(joint) for name, joint in self.joints.items()}
         return {
             "number": self.number,
-            "box": _rounded(self.box),
-            "stickman": _rounded(self.stickman),
+            "box": rounded(self.box),
+            "stickman": rounded(self.stickman),
             "joints": joints,
         }
-
-
-@dataclass(frozen=True, eq=False)
-class Hit:
-    """A stretch of a file, in seconds; `end` is when its last frame stops showing, `time` its best frame.
-
-    In a search for two, `person` takes the part of the query's first and `partner` that of its second.
-    A movement's `time` is its middle, or the nearest frame to that which shows its people.
-    """
-
-    path: Path
-    start: float
-    end: float
-    time: float
-    score: float
-    mirrored: bool
-    person: Person
-    partner: Person | None = None
-    moving: bool = False  # whether a movement was looked for
-
-    @property
-    def people(self) -> list[Person]:
-        return [self.person, self.partner] if self.partner else [self.person]
-
-    @property
-    def ref(self) -> str:
-        """Pasted back, it names the same people, and a movement's stretch too."""
-        return str(ref_of(self.people, self.time, self.end - self.start if self.moving else None))
-
-    @property
-    def offline(self) -> bool:
-        """Whether the file is out of reach at present, as on an unplugged drive."""
-        return not self.path.exists()
-
-    def record(self) -> dict[str, Any]:
-        """As `query --format json` prints it."""
-        return {
-            "ref": self.ref,
-            "path": str(self.path),
-            **{name: round(getattr(self, name), 4) for name in ("start", "end", "time", "score")},
-            "mirrored": self.mirrored,
-            "box": _rounded(self.person.box),
-            **({"partner_box": _rounded(self.partner.box)} if self.partner else {}),
-        } | ({"offline": True} if self.offline else {})
 
 
 def ref_of(people: list[Person], middle: float, seconds: float | None) -> Ref:
@@ -114,7 +70,7 @@ def ref_of(people: list[Person], middle: float, seconds: float | None) -> Ref:
     return Ref(path, middle - half, middle + half, numbers)
 
 
-def _rounded(values: Any) -> Any:
+def rounded(values: Any) -> Any:
     return np.asarray(values, float).round(2).tolist()
 
 

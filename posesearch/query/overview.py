@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from posesearch.analysis.counts import LIKE
 from posesearch.db.files import Files
 from posesearch.db.store import Store
 from posesearch.db.tracks import StoredTracks
@@ -14,7 +15,6 @@ from posesearch.pose.person import Person
 from posesearch.pose.poses import Flags, Floats, Ints, Poses
 from posesearch.query.people import people_at
 from posesearch.query.probes import pose_probe
-from posesearch.query.timelines import LIKE
 
 KEYS, FRAMES = 80_000, 2500  # key poses whose tracks are sampled, and of their frames those that are compared
 EXAMPLES = 4

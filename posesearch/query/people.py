@@ -6,8 +6,9 @@ from posesearch.db.files import File, Files
 from posesearch.db.store import Store
 from posesearch.db.tracks import StoredTracks
 from posesearch.media import TIME_TOLERANCE
-from posesearch.pose.person import Hit, Person
+from posesearch.pose.person import Person
 from posesearch.pose.poses import Floats, Ints
+from posesearch.query.results import Hit
 
 BATCH = 2000  # times that are looked up together
 

@@ -4,14 +4,14 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from posesearch.db.company import companions
+from posesearch.db.ann.index import AnnIndex
+from posesearch.db.cooccurrence import companions
 from posesearch.db.store import Store
 from posesearch.db.tracks import StoredTracks
-from posesearch.db.vectors import Vectors
 from posesearch.pose.poses import Flags, Floats, Ints
 from posesearch.pose.tracks import Tracks
-from posesearch.query.scores import MATCH, by_score
-from posesearch.query.search import Wanted
+from posesearch.query.engine import Wanted
+from posesearch.query.ranking import MATCH, by_score
 
 EXACT_KEYS = 10_000  # key poses, about twenty minutes of TV, up to which everything is scored
 PLACES_A_HIT = 11  # candidates in the first round
@@ -21,7 +21,7 @@ KEYS_A_PLACE = 60  # key poses that can be scored exactly in the time that a can
 class Widening(ABC):
     appearance = False  # whether tracks are loaded with it
 
-    def __init__(self, store: Store, vectors: Vectors, wanted: Wanted) -> None:
+    def __init__(self, store: Store, vectors: AnnIndex, wanted: Wanted) -> None:
         self.store, self.tracks, self.vectors, self.wanted = store, StoredTracks(store), vectors, wanted
         self._chosen = None if wanted.files is None else self.tracks.sizes(wanted.files)
 

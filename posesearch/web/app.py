@@ -16,22 +16,22 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from posesearch.errors import Error
-from posesearch.web import downloads, footage, holdings, searching
 from posesearch.web.guard import Guard, TooLarge, limited_body
-from posesearch.web.site import Site
+from posesearch.web.routes import exports, files, frames, search
+from posesearch.web.state import AppState
 
 CALLS: tuple[Callable[..., Any], ...] = (
     *(
-        searching.skeleton,
-        searching.search,
-        searching.timelines,
-        searching.film_hits,
-        searching.overview,
-        searching.save_classifier,
+        search.skeleton,
+        search.search,
+        search.timelines,
+        search.film_hits,
+        search.overview,
+        search.save_classifier,
     ),
-    *(footage.people, footage.playback, downloads.export, downloads.counts),
-    *(holdings.status, holdings.films, holdings.folder, holdings.add, holdings.stop),
-    *(holdings.remove, holdings.remove_classifier),
+    *(frames.people, frames.playback, exports.export, exports.counts),
+    *(files.status, files.films, files.folder, files.add, files.stop),
+    *(files.remove, files.remove_classifier),
 )
 CALL_MEGABYTES, PICTURE_MEGABYTES = 2, 64
 FOREVER = {"Cache-Control": "private, max-age=31536000, immutable"}  # a film's key names its content
@@ -57,7 +57,7 @@ def keywords(function: Callable[..., Any], body: bytes) -> dict[str, Any]:
     )
 
 
-def create_app(site: Site) -> Starlette:
+def create_app(site: AppState) -> Starlette:
     def call(function: Callable[..., Any]) -> Route:
         async def endpoint(request: Request) -> Response:
             fields = keywords(function, await limited_body(request, CALL_MEGABYTES))
@@ -68,17 +68,17 @@ def create_app(site: Site) -> Starlette:
 
     async def picture(request: Request) -> Response:
         content = await limited_body(request, PICTURE_MEGABYTES)
-        return json_response(await run_in_threadpool(footage.picture, site, content))
+        return json_response(await run_in_threadpool(frames.picture, site, content))
 
     def still(request: Request) -> Response:
         """A frame that cannot be read, as on an unplugged drive, is no fault: its stickman is shown alone."""
         try:
-            return FileResponse(footage.still(site, **request.path_params), headers=FOREVER)
+            return FileResponse(frames.still(site, **request.path_params), headers=FOREVER)
         except (Error, OSError):
             return Response(status_code=204)
 
     def clip(request: Request) -> Response:
-        return FileResponse(footage.clip(site, **request.path_params), headers=FOREVER)
+        return FileResponse(frames.clip(site, **request.path_params), headers=FOREVER)
 
     def refuse(request: Request, error: Exception) -> Response:
         text = (

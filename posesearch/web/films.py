@@ -7,8 +7,8 @@ from typing import Any
 
 from posesearch.db.files import File, Files
 from posesearch.errors import Error
-from posesearch.export.results import printable
 from posesearch.library import Library
+from posesearch.query.results import printable
 from posesearch.refs import Ref, parse_ref
 
 

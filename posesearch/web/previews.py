@@ -11,10 +11,10 @@ import cv2
 from posesearch import media
 from posesearch.db.files import File
 from posesearch.errors import Error
-from posesearch.export.thumbnails import encoded
 from posesearch.media import Frame
+from posesearch.media.decoder_pool import DecoderPool
 from posesearch.media.frames import reduced
-from posesearch.media.shelf import Shelf
+from posesearch.pose.thumbnails import encoded
 from posesearch.web.films import key_of
 
 STILL_SIDE = 720  # pixels on the longer side: sharp on a card that is zoomed in twofold
@@ -30,11 +30,11 @@ def jpeg(frame: Frame) -> bytes:
 
 class Previews:
     def __init__(self, folder: Path) -> None:
-        self._folder, self.shelf = folder, Shelf()
+        self._folder, self.decoders = folder, DecoderPool()
 
     def still(self, file: File, time: float) -> Path:
         def write(path: Path) -> None:
-            path.write_bytes(jpeg(media.read_frame(file.path, time, self.shelf)))
+            path.write_bytes(jpeg(media.read_frame(file.path, time, self.decoders)))
 
         return self._kept(file, f"{time:.3f}.jpg", write)
 

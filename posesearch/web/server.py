@@ -11,7 +11,7 @@ import uvicorn
 from posesearch.errors import Error
 from posesearch.pose.named import load_pose
 from posesearch.web.app import create_app
-from posesearch.web.site import Site
+from posesearch.web.state import AppState
 
 HOST = "127.0.0.1"
 
@@ -30,7 +30,7 @@ class Server:
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)  # or small answers wait 40 ms
         self.url = f"http://{HOST}:{self._socket.getsockname()[1]}/"
         try:
-            self._site = Site(library)
+            self._site = AppState(library)
         except BaseException:
             self._socket.close()
             raise
@@ -67,4 +67,4 @@ class Server:
             library.query(load_pose("rest"))
         with suppress(Error), self._site.scans() as library:
             self._site.previews.prune(library.files())
-        import posesearch.query.training  # noqa: F401
+        import posesearch.query.classifiers.training  # noqa: F401

@@ -24,10 +24,10 @@ BODY_AREAS = (160 * 96, 288 * 160)
 QUICK_FACE_AREAS, QUICK_BODY_AREAS = (256 * 160,), (224 * 128,)
 
 # Reading confidences, chosen by looking at the readings on either side in Buffy episodes 3 and 4.
-HOPELESS = 0.08
+MIN_CONFIDENCE = 0.08
 DOUBTFUL = 0.55  # worth another try
 PERSON = 0.5  # with a quarter of the detector's score added
-STILL_THERE = 0.3
+MIN_TRACKING_CONFIDENCE = 0.3
 MISFIT = 0.35  # torso lengths between the crop that was read and the one that its reading asks for
 FAINT = 0.3  # the least support of a candidate in a video
 
@@ -59,10 +59,10 @@ class NeuralEstimator:
         for row in np.flatnonzero(chosen):
             hidden = neighbours(heads[row], heads)
             reading = self._reader.read(image, crops_to_follow(people[[row]])[0], hidden)
-            if HOPELESS < reading.confidence < STILL_THERE:
+            if MIN_CONFIDENCE < reading.confidence < MIN_TRACKING_CONFIDENCE:
                 reading = self._reread(image, reading, hidden)
             others = Poses.join([*followed, people[~chosen]])
-            there = reading.confidence >= STILL_THERE and not _repeats(reading.pose, others)
+            there = reading.confidence >= MIN_TRACKING_CONFIDENCE and not _repeats(reading.pose, others)
             followed.append(reading.pose if there else Poses.empty())
         return followed
 
@@ -95,9 +95,11 @@ class NeuralEstimator:
         readings = [self._reader.read(image, candidate.crop, hidden)] if candidate.body_score else []
         if not readings or (candidate.face_score and readings[0].confidence < DOUBTFUL):
             rough = self._reader.read(image, crop_below(candidate.head), hidden)
-            readings.append(self._reread(image, rough, hidden) if rough.confidence > HOPELESS else rough)
+            readings.append(
+                self._reread(image, rough, hidden) if rough.confidence > MIN_CONFIDENCE else rough
+            )
         best = max(readings, key=lambda reading: reading.confidence)
-        return self._with_second_opinion(image, best, hidden) if best.confidence > HOPELESS else best
+        return self._with_second_opinion(image, best, hidden) if best.confidence > MIN_CONFIDENCE else best
 
     def _quick_reading(self, image: Image, candidate: Candidate, hidden: Floats) -> Reading:
         """One reading, and a second where the crop was a poor one for somebody who seems to be there."""
@@ -105,7 +107,9 @@ class NeuralEstimator:
         misfit = np.linalg.norm(crops_around(reading.pose)[0] - candidate.crop, axis=1).max()
         is_poor = misfit > MISFIT * reading.pose.torso_length[0]
         is_rough = not candidate.body_score and reading.confidence < DOUBTFUL
-        is_there = reading.confidence > HOPELESS and matching_head(candidate.head, heads_of(reading.pose)[0])
+        is_there = reading.confidence > MIN_CONFIDENCE and matching_head(
+            candidate.head, heads_of(reading.pose)[0]
+        )
         return self._reread(image, reading, hidden) if is_there and (is_poor or is_rough) else reading
 
     def _with_second_opinion(self, image: Image, first: Reading, hidden: Floats) -> Reading:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from posesearch.estimators.parts.archive import load, weights_file
+from posesearch.estimators.dpm.archive import load, weights_file
 from posesearch.estimators.pictorial.detection import UpperBodyDetector
 from posesearch.estimators.pictorial.parser import Evidence, Parser, Settings
 from posesearch.estimators.pictorial.states import Posterior

@@ -9,7 +9,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from posesearch.estimators.parts.filters import CELL
+from posesearch.estimators.dpm.filters import CELL
 from posesearch.estimators.pictorial.stage import ANGLES, ORIENTATIONS, turned
 from posesearch.media import Image
 from posesearch.pose import hog

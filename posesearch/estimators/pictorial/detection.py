@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from posesearch.estimators.dpm.filters import Level, cut, pyramid
+from posesearch.estimators.dpm.model import PartModel
 from posesearch.estimators.neural.faces import AREAS, FaceDetector
-from posesearch.estimators.parts.filters import Level, cut, pyramid
-from posesearch.estimators.parts.model import PartModel
 from posesearch.media import Image
 from posesearch.pose.boxes import area, iou, suppress
 from posesearch.pose.hog import hog

@@ -9,7 +9,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from posesearch.estimators.parts.filters import CELL, cut
+from posesearch.estimators.dpm.filters import CELL, cut
 from posesearch.estimators.pictorial.detection import placing
 from posesearch.media import Image
 from posesearch.pose.poses import Floats, Ints

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from posesearch.estimators.parts.filters import correlate, patches
+from posesearch.estimators.dpm.filters import correlate, patches
 from posesearch.estimators.pictorial.stage import (
     ACROSS,
     ALONG,

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from posesearch.estimators.parts.filters import cut
+from posesearch.estimators.dpm.filters import cut
 from posesearch.estimators.pictorial import Posterior
 from posesearch.estimators.pictorial.parser import Evidence
 from posesearch.estimators.poselet import PoseletEstimator, Settings

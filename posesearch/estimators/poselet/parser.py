@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from posesearch.estimators.parts.filters import CELL
+from posesearch.estimators.dpm.filters import CELL
 from posesearch.estimators.pictorial.body import Body, potentials
 from posesearch.estimators.pictorial.inference import Joint, marginals
 from posesearch.estimators.pictorial.parser import Evidence

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from posesearch.estimators.parts.filters import correlate, halved, patches
+from posesearch.estimators.dpm.filters import correlate, halved, patches
 from posesearch.pose.hog import DIRECTIONS
 from posesearch.pose.poses import Flags, Floats, Ints
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from posesearch.estimators.parts.filters import Level
-from posesearch.estimators.parts.model import PartModel
+from posesearch.estimators.dpm.filters import Level
+from posesearch.estimators.dpm.model import PartModel
 from posesearch.estimators.pictorial.detection import placing
 from posesearch.estimators.pictorial.stage import ALONG, ORIENTATIONS, lattice
 from posesearch.pose.poses import Floats

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from posesearch.estimators.dpm import latent
+from posesearch.estimators.dpm.filters import LEVELS_PER_OCTAVE, Level
+from posesearch.estimators.dpm.linear import ridge
+from posesearch.estimators.dpm.model import PartModel
 from posesearch.estimators.neural.faces import FaceDetector
-from posesearch.estimators.parts import latent
-from posesearch.estimators.parts.filters import LEVELS_PER_OCTAVE, Level
-from posesearch.estimators.parts.linear import ridge
-from posesearch.estimators.parts.model import PartModel
 from posesearch.estimators.pictorial import detection
 from posesearch.estimators.pictorial.detection import ROOT, UpperBodyDetector, moved, moves_between, placing
 from posesearch.estimators.pictorial.fitting.examples import Example, mirrored, occupied, pictures, spread

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from posesearch.estimators.parts.filters import cut
+from posesearch.estimators.dpm.filters import cut
 from posesearch.estimators.pictorial.detection import UpperBodyDetector, placing
 from posesearch.estimators.pictorial.fitting.examples import Example, pictures
 from posesearch.estimators.pictorial.fitting.priors import Staged, fit_stage

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logsumexp
 
-from posesearch.estimators.parts.linear import minimise
+from posesearch.estimators.dpm.linear import minimise
 from posesearch.estimators.pictorial.body import Body
 from posesearch.estimators.pictorial.fitting.priors import Staged
 from posesearch.estimators.pictorial.parser import Evidence

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from posesearch.estimators.parts import latent
-from posesearch.estimators.parts.filters import CELL
-from posesearch.estimators.parts.model import PartModel
+from posesearch.estimators.dpm import latent
+from posesearch.estimators.dpm.filters import CELL
+from posesearch.estimators.dpm.model import PartModel
 from posesearch.estimators.pictorial.body import Body
 from posesearch.estimators.pictorial.fitting.priors import Staged, fit_body
 from posesearch.estimators.pictorial.fitting.templates import contests, fit_template

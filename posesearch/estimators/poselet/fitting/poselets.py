@@ -8,8 +8,8 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.special import softmax
 from sklearn.cluster import KMeans
 
-from posesearch.estimators.parts.filters import patches
-from posesearch.estimators.parts.linear import minimise
+from posesearch.estimators.dpm.filters import patches
+from posesearch.estimators.dpm.linear import minimise
 from posesearch.estimators.pictorial.fitting.priors import angle_histogram
 from posesearch.estimators.poselet.poselets import SIDE, Poselets, corners
 from posesearch.estimators.poselet.priors import Types

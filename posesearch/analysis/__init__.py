@@ -1,0 +1,1 @@
+"""Figures about a library: counts, groups, audits and the table of poses."""

@@ -1,0 +1,1 @@
+"""Tracking people through a shot: key frames, the motion gate and clique partitioning."""

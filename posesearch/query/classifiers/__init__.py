@@ -1,0 +1,1 @@
+"""Pose classifiers: training them from examples and marks, and scoring with them."""

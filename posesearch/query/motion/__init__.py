@@ -1,0 +1,1 @@
+"""Motion search: finding a movement at any tempo with dynamic time warping."""

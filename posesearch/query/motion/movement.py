@@ -1,0 +1,149 @@
+"""The movement that a range of any video shows, and whose it is."""
+
+import logging
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from posesearch import media
+from posesearch.collection import Collection
+from posesearch.db.tracks import StoredTracks
+from posesearch.errors import Error
+from posesearch.moments import check_time, numbered
+from posesearch.pose.person import Person, ref_of
+from posesearch.pose.poses import Ints, Poses
+from posesearch.pose.tracks import PIECE_FIELDS, Shot, Tracks
+from posesearch.query.motion.resampling import RATE, Samples, Windows, sample
+from posesearch.query.motion.search import CONTEXT
+from posesearch.query.motion.subject_selection import chosen_runs, run_showing, shared_rows
+from posesearch.refs import Ref, format_time
+
+SHORTEST, LONGEST = 0.3, 120.0  # seconds
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Movement:
+    """One person or two, from `start` to `end` in seconds. `people` are they at `time`, near the middle."""
+
+    path: Path
+    start: float
+    end: float
+    time: float
+    people: list[Person]
+    samples: Samples = field(repr=False)
+    rows: Ints = field(repr=False)  # (people, ticks) in `samples`
+
+    @property
+    def ref(self) -> str:
+        return str(ref_of(self.people, self.time, self.end - self.start))
+
+    @property
+    def span(self) -> str:
+        return " to ".join(format_time(round(time, 1)) for time in (self.start, self.end))
+
+
+def movement_in(collection: Collection, ref: Ref, together: bool | None) -> Movement:
+    """A missing start or end is the file's own."""
+    if together is not None and len(ref.numbers) == 2 - together:
+        raise Error(
+            f"{ref} names {'one person; name two, as in #1+2' if together else 'two people; name one'}"
+        )
+    start, end = _range(collection, ref)
+    tracks = _tracks(collection, ref.path, max(start - CONTEXT, 0), end + CONTEXT)
+    shots = np.unique(tracks.pieces["shot"])
+    samples = sample(tracks, Windows(shots, *np.full((len(shots), 2), (start - CONTEXT, end + CONTEXT)).T))
+    inside = np.flatnonzero((samples.ticks >= round(start * RATE)) & (samples.ticks < round(end * RATE)))
+    within = samples[inside]
+    if not len(within):
+        raise Error(f"nobody was found in {ref}; choose a range that shows a head and shoulders")
+    if ref.numbers:
+        named = numbered(ref, collection.people_in(Ref(ref.path, start, ref.end or end)))
+        found = [run_showing(within, person) for person in named]
+        runs = list(dict.fromkeys(run for run in found if run is not None))
+    else:
+        runs = chosen_runs(within, together)
+    if len(runs) < max(len(ref.numbers), 1 + bool(together)):
+        cause = "that person cannot be followed" if ref.numbers else "no two people are seen together"
+        raise Error(f"{cause} in {ref}; choose another range")
+    rows = inside[shared_rows(within, runs)]
+    shown = np.flatnonzero(samples.present[rows].all(0))
+    if len(shown) < int(SHORTEST * RATE):
+        raise Error(f"nobody is seen for {SHORTEST:g} s on end in {ref}; choose a range within one shot")
+    first, last = samples.ticks[rows[0, [0, -1]]].tolist()
+    start, end = first / RATE, min((last + 1) / RATE, end)
+    middle, time = rows[:, shown[np.abs(shown - rows.shape[1] / 2).argmin()]], np.array((start + end) / 2)
+    for row in middle:
+        time = samples.within_piece(row, time)
+    people = _people(collection, ref.path, float(time), samples.poses[middle])
+    movement = Movement(ref.path, start, end, float(time), people, samples, rows)
+    if not ref.numbers:
+        whose = "the pair who move most" if len(people) == 2 else "the one who moves most"
+        numbers = "+".join(str(person.number) for person in people)
+        log.info("Took #%s, %s, from %s of %s", numbers, whose, movement.span, ref.path.name)
+    return movement
+
+
+def _range(collection: Collection, ref: Ref) -> tuple[float, float]:
+    if file := collection.stored(ref.path):
+        seconds, picture = file.seconds, not file.rate
+    elif ref.path.is_file():
+        picture = media.is_picture(ref.path)
+        seconds = 0.0 if picture else media.probe_media(ref.path).seconds
+    else:
+        raise Error(f"{ref.path} {'is a folder' if ref.path.is_dir() else 'does not exist'}; name a video")
+    if picture:
+        raise Error(
+            f"{ref.path} is a picture and shows no movement; name a range of a video, as in dance.mp4@12-14.5"
+        )
+    start, end = (
+        check_time(ref.path, at, False) for at in (ref.start or 0.0, seconds if ref.end is None else ref.end)
+    )
+    if start >= seconds:
+        raise Error(f"{ref.path} is only {format_time(seconds)} long; choose an earlier time")
+    end = min(end, seconds)
+    if not SHORTEST - 1e-6 <= end - start <= LONGEST:
+        raise Error(
+            f"{ref} lasts {end - start:.3g} s, and a movement must last from {SHORTEST:g} to {LONGEST:g} s; "
+            f"name its range, as in {ref.path.name}@12-14.5"
+        )
+    return start, end
+
+
+def _tracks(collection: Collection, path: Path, start: float, end: float) -> Tracks:
+    """Those that reach into a range: stored if possible, else made as the indexer would."""
+    if file := collection.stored(path, end):
+        stored = StoredTracks(collection.store)
+        return stored.load(stored.during(np.array([file.id]), np.array([start]), np.array([end]))[:, 1])
+    from posesearch.indexer.chunks import analyse
+
+    return unstored(analyse(path, collection.estimator, start, end).shots)
+
+
+def unstored(shots: list[Shot]) -> Tracks:
+    """Each piece is a track of its own, in a file numbered 0."""
+    each = [(number, shot, piece) for number, shot in enumerate(shots) for piece in shot.pieces]
+    table = np.zeros(len(each), PIECE_FIELDS)
+    for row, (number, shot, piece) in enumerate(each):
+        counts, times = (len(piece.times), len(piece.keys)), (piece.start, piece.end)
+        table[row] = (row, row, number, 0, *counts, *times, *times, shot.start, shot.end, RATE)
+    pieces = [piece for _, _, piece in each]
+    first_keys = np.cumsum(table["keys"]) - table["keys"]
+    return Tracks(
+        table,
+        np.concatenate([[], *(piece.times for piece in pieces)]),
+        np.concatenate([[], *(piece.places for piece in pieces)]) + first_keys.repeat(table["frames"]),
+        Poses.join([piece.keys for piece in pieces]),
+    )
+
+
+def _people(collection: Collection, path: Path, time: float, poses: Poses) -> list[Person]:
+    """Those of the frame's numbered people who stand where the poses do."""
+    there = collection.people_in(Ref(path, time))
+    people = []
+    for row, neck in enumerate(poses.at("neck")):
+        there.sort(key=lambda person: float(np.linalg.norm(person.pose.at("neck") - neck)))
+        people.append(there.pop(0) if there else Person(poses, row, path, time))
+    return people

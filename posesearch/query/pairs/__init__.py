@@ -1,0 +1,1 @@
+"""Pair search: finding two people who are posed and placed as in the query."""

@@ -1,0 +1,1 @@
+"""The page's HTTP calls, one module for each topic."""
