@@ -1,53 +1,57 @@
-"""Training examples from a table."""
+"""Training examples from a table of labelled moments."""
 
-import re
+import logging
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 from posesearch.errors import Error
+from posesearch.labels import LabelledMoment, read_moments
 from posesearch.library import Library
 from posesearch.moments import PoseSequence
-from posesearch.refs import Ref, parse_ref
-from posesearch.tables import Row, read_table
+from posesearch.refs import Ref
 
-YES = {"", "1", "+", "yes", "y", "true", "positive", "right"}
-OPTIONAL = ("start", "end", "time", "person", "label")
+log = logging.getLogger(__name__)
 
 
 def read_examples(library: Library, path: Path, name: str) -> tuple[list[PoseSequence], list[PoseSequence]]:
-    """The positives and negatives of a table.
+    """Read the examples and the counterexamples of a pose from a table.
 
-    A row is a positive if its label is empty, a yes or the classifier's name, and is left out if that
-    name has a question mark. Any other label makes a negative.
+    A row is an example if its label is empty, a yes or the pose's name, and is left out if that has a
+    question mark. Any other label makes a counterexample; those that are no plain no are logged.
+
+    Args:
+        library: Finds the people whom the rows mean.
+        path: The table.
+        name: The name of the pose.
+
+    Raises:
+        Error: The table is faulty, or a row's person cannot be found.
     """
-    positives: list[PoseSequence] = []
-    negatives: list[PoseSequence] = []
-    for row in read_table(path, ["file"], OPTIONAL, aliases={"ref": "file", "path": "file"}):
-        label, ref = _word(row, "label").casefold(), _ref(row)
-        if label not in ("?", f"{name.casefold()}?"):
-            try:
-                (positives if label in YES | {name.casefold()} else negatives).append(library.example(ref))
-            except Error as error:
-                raise row.error(str(error)) from None
-    return positives, negatives
+    examples: dict[bool, list[PoseSequence]] = {True: [], False: []}
+    other_labels: Counter[str] = Counter()
+    for moment in read_moments(path):
+        if (shows := moment.shows(name, if_empty=True)) is None:
+            continue
+        if not shows and moment.answer is None:
+            other_labels[moment.label] += 1
+        try:
+            if ref := _numbered_ref(library, moment):
+                examples[shows].append(library.example(ref))
+            else:
+                log.warning("%s", moment.row.error("nobody was found at x and y; it is left out"))
+        except Error as error:
+            raise moment.row.error(str(error)) from None
+    if other_labels:
+        listed = ", ".join(f"{label!r} ({rows})" for label, rows in other_labels.most_common(20))
+        log.warning("Rows with these labels are counterexamples of %s: %s", name, listed)
+    return examples[True], examples[False]
 
 
-def _word(row: Row, column: str) -> str:
-    """A cell, with a whole number in its short form: a column with gaps is often saved as 1.0."""
-    return re.sub(r"^(\d+)[.,]0+$", r"\1", row.text(column) or "")
-
-
-def _ref(row: Row) -> Ref:
-    """The first column may hold a whole REF, and the others add to it."""
-    file, start, end, number = row.file("file"), row.time("start"), row.time("end"), _word(row, "person")
-    if file is None:
-        raise row.error("it names no file")
-    ref = parse_ref(str(file))
-    if ref.start is None:
-        start = row.time("time") if start is None else start
-        if start is None and end is not None:
-            raise row.error("it has an end but no start; fill in both, or only the start")
-        ref = Ref(ref.path, start, end, ref.numbers)
-    try:
-        return parse_ref(f"{ref}#{number.lstrip('#')}" if number and not ref.numbers else str(ref))
-    except Error as error:
-        raise row.error(str(error)) from None
+def _numbered_ref(library: Library, moment: LabelledMoment) -> Ref | None:
+    """Return a row's REF, with the number of the person at its neck if it marks one; None if nobody is."""
+    if moment.ref.numbers or not moment.neck:
+        return moment.ref
+    people = library.people(moment.ref.path, moment.ref.middle)
+    near = moment.near_neck([person.pose.at("neck")[0] for person in people])
+    return replace(moment.ref, numbers=(people[near[0]].number,)) if near else None

@@ -2,7 +2,9 @@
 
 import os.path
 import re
+import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from posesearch.errors import Error
@@ -33,7 +35,7 @@ class Ref:
 
 
 def parse_time(text: str) -> float:
-    """Seconds from `83.5`, `1:23.5` or `0:01:23,5`."""
+    """Return the seconds of `83.5`, `1:23.5` or `0:01:23,5`. Raise `Error` for what is no time."""
     if match := _TIME.fullmatch(text.strip()):
         hours, minutes, seconds = (float(part.replace(",", ".")) for part in match.groups("0"))
         if not (match[2] and seconds >= 60) and not (match[1] and minutes >= 60):
@@ -42,34 +44,47 @@ def parse_time(text: str) -> float:
 
 
 def format_time(seconds: float) -> str:
-    """`[h:]m:ss[.mmm]`, to the millisecond, which is close enough to name a frame."""
+    """Return `[h:]m:ss[.mmm]`, to the millisecond, which is close enough to name a frame."""
     minutes, milliseconds = divmod(round(max(seconds, 0.0) * 1000), 60_000)
     hours, minutes = divmod(minutes, 60)
     clock = f"{hours}:{minutes:02}" if hours else str(minutes)
     return f"{clock}:{milliseconds / 1000:06.3f}".rstrip("0").removesuffix(".")
 
 
-def parse_ref(text: str) -> Ref:
-    """The longest start of `text` that names an existing file is the file; it need not exist, though."""
+def parse_ref(text: str, folder: Path = Path()) -> Ref:
+    """Parse `FILE[@TIME[-TIME]][#N[+M]]`.
+
+    Args:
+        text: The REF. Since names may hold `@` and `#`, its longest start that names an existing file
+            is the file. The file need not exist, though.
+        folder: Where a relative name starts.
+
+    Raises:
+        Error: The times or the numbers are malformed, or there is no file name.
+    """
+
+    def exists(name: str) -> bool:
+        return is_file(resolve_path(name, folder))
+
     if not text.strip() or "\0" in text:
         raise Error(f"{text!r} names no file; write FILE[@TIME[-TIME]][#N], as in movie.mp4@1:23.5")
-    if is_file(text):
-        return Ref(resolve_path(text))
+    if exists(text):
+        return Ref(resolve_path(text, folder))
     name = text
     numbers: tuple[int, ...] = ()
     if match := _NUMBERS.fullmatch(text):
         name, numbers = match[1], _parse_numbers(match[2], text)
-        if is_file(name):
-            return Ref(resolve_path(name), numbers=numbers)
+        if exists(name):
+            return Ref(resolve_path(name, folder), numbers=numbers)
     file, _, times = name.rpartition("@")
-    if file and (_TIMES.fullmatch(times) or is_file(file)) and "#" not in times:
-        if not is_file(file) and (match := _NUMBERS.fullmatch(file)) and is_file(match[1]):
+    if file and (_TIMES.fullmatch(times) or exists(file)) and "#" not in times:
+        if not exists(file) and (match := _NUMBERS.fullmatch(file)) and exists(match[1]):
             raise Error(f"{text}: the time comes before the number; write {match[1]}@{times}#{match[2]}")
-        return Ref(resolve_path(file), *_parse_range(times, text), numbers)
+        return Ref(resolve_path(file, folder), *_parse_range(times, text), numbers)
     before, _, after = name.rpartition("#")
-    if before and (is_file(before) or is_file(before.rpartition("@")[0])):
+    if before and (exists(before) or exists(before.rpartition("@")[0])):
         raise Error(f"{text}: {after!r} is not a person's number; end the REF with #1, or #1+2 for a pair")
-    return Ref(resolve_path(name), numbers=numbers)
+    return Ref(resolve_path(name, folder), numbers=numbers)
 
 
 def _parse_numbers(numbers: str, text: str) -> tuple[int, ...]:
@@ -93,8 +108,45 @@ def _parse_range(times: str, text: str) -> tuple[float, float | None]:
 
 
 def resolve_path(name: str | Path, folder: Path = Path()) -> Path:
-    """A path as typed, made absolute. Unlike pathlib, os.path copes with `~nobody` and link loops."""
-    return Path(os.path.realpath(folder / os.path.expanduser(name)))  # noqa: PTH111
+    """Return a path as typed made absolute, with links followed and accents encoded as on the disk.
+
+    An accented letter is one character or two, depending on the system that wrote the name. Both look
+    the same, so both name the same file.
+
+    Args:
+        name: The path, which need not exist. It may start with `~`.
+        folder: Where a relative path starts.
+    """
+    # Unlike pathlib, os.path copes with `~nobody` and with loops of links.
+    path = Path(os.path.realpath(folder / os.path.expanduser(name)))  # noqa: PTH111
+    if str(path).isascii():
+        return path
+    stored = Path(path.anchor)
+    for part in path.parts[1:]:
+        stored /= _stored_name(stored, part)
+    return path if stored == path else Path(os.path.realpath(stored))
+
+
+def _stored_name(folder: Path, name: str) -> str:
+    """Return the entry of a folder that differs from a name at most in how its accents are encoded."""
+    composed = unicodedata.normalize("NFC", name)
+    if composed == unicodedata.normalize("NFD", name):
+        return name
+    try:
+        entries = _accented_entries(folder, folder.stat().st_mtime_ns).get(composed, [name])
+    except OSError:
+        return name
+    return name if name in entries else entries[0]
+
+
+@lru_cache(maxsize=64)
+def _accented_entries(folder: Path, modified: int) -> dict[str, list[str]]:
+    """Return a folder's non-ASCII names by their composed form. `modified` only keys the cache."""
+    entries: dict[str, list[str]] = {}
+    for entry in folder.iterdir():
+        if not entry.name.isascii():
+            entries.setdefault(unicodedata.normalize("NFC", entry.name), []).append(entry.name)
+    return entries
 
 
 def is_file(name: str | Path) -> bool:

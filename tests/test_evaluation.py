@@ -186,7 +186,7 @@ def test_four_columns_are_enough_and_one_film_gives_query_mode_alone(cli, episod
 @pytest.mark.parametrize(
     ("rows", "cause"),
     [
-        (["file,pose", "one.mp4,hips"], "no column 'label'"),
+        (["film,label", "one.mp4,hips"], "no column 'file'"),
         (["file,label", "one.mp4,other"], "labels no pose"),
         (["file,label", "three.mp4,hips"], "three.mp4 does not exist"),
         (["file,label,start,end", "one.mp4,hips,2,1"], "line 2: a range needs"),

@@ -1,98 +1,111 @@
-"""Tables that say which pose somebody holds in a picture, or during a time range of a video."""
+"""Ground truth for retrieval: which pose somebody holds in a picture, or during a range of a video."""
 
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from posesearch.errors import Error
+from posesearch.labels import LabelledMoment, read_moments
 from posesearch.pose.person import Person, most_prominent
-from posesearch.tables import Row, read_table
+from posesearch.tables import Row
+from posesearch.texts import bare, name_key
 
-NECK_TOLERANCE = 0.35  # torso lengths between an estimated and a labelled neck
-NO_POSE = ("", "other")
-OPTIONAL = ("group", "x", "y", "size", "start", "end", "person", "at", "split")
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Label:
-    """One row. An empty `pose` is none of the poses or, if `ambiguous`, perhaps any of them."""
+    """A labelled moment with its part in an experiment.
 
-    row: Row
-    path: Path
+    Attributes:
+        moment: The row as it was read.
+        pose: The pose that it shows. Empty means none of them or, if it is ambiguous, perhaps any.
+        group: Its film, episode or subject. Results from a query's own group are ignored.
+        query: The time of a frame to use as a query.
+        split: "train", "test" or None.
+    """
+
+    moment: LabelledMoment
     pose: str
-    ambiguous: bool
-    group: str | None  # results from the query's own group are ignored
-    neck: tuple[float, float, float] | None  # x, y and the torso's length
-    number: int | None  # as `pose` prints it
-    start: float | None
-    end: float | None
-    query: float | None  # the time of a query frame
-    split: str | None  # "train" or "test"
+    group: str | None
+    query: float | None
+    split: str | None
+
+    @property
+    def row(self) -> Row:
+        """The table's row, for errors that name its line."""
+        return self.moment.row
+
+    @property
+    def path(self) -> Path:
+        """The picture or video."""
+        return self.moment.ref.path
+
+    @property
+    def start(self) -> float | None:
+        """When the pose begins, in seconds; None for the whole file."""
+        return self.moment.ref.start
+
+    @property
+    def end(self) -> float | None:
+        """When it ends, which for a single time is when it begins."""
+        return self.start if self.moment.ref.end is None else self.moment.ref.end
 
     def shows(self, pose: str) -> bool:
-        return self.pose == pose and not self.ambiguous
+        """Return whether the moment is a sure instance of a pose."""
+        return self.pose == pose and not self.moment.ambiguous
 
     def may_show(self, pose: str) -> bool:
-        return self.ambiguous and self.pose in (pose, "")
+        """Return whether the moment is ambiguous for a pose, and so is to be ignored."""
+        return self.moment.ambiguous and self.pose in (pose, "")
 
     def meant(self, people: list[Person]) -> list[Person]:
-        """Those of a frame's people whom the row may be about, the likeliest first."""
-        if self.number is not None:
-            return people[self.number - 1 : self.number]
-        if self.neck is None:
-            first = [most_prominent(people)] if people else []
-            return first + [person for person in people if person not in first]
-        x, y, size = self.neck
-        distances = [np.hypot(*person.pose.at("neck")[0] - (x, y)) / size for person in people]
-        return [people[n] for n in np.argsort(distances, kind="stable") if distances[n] < NECK_TOLERANCE]
+        """Return those of a frame's people whom the row may be about, the likeliest first."""
+        if numbers := self.moment.ref.numbers:
+            return [people[number - 1] for number in numbers if number <= len(people)]
+        if self.moment.neck:
+            return [people[n] for n in self.moment.near_neck([each.pose.at("neck")[0] for each in people])]
+        first = [most_prominent(people)] if people else []
+        return first + [person for person in people if person not in first]
 
 
 def read_labels(tables: list[Path]) -> list[Label]:
-    """A pose keeps the letter case of its first row."""
-    spellings = dict.fromkeys(NO_POSE, "")
-    labels = [
-        _label(row, spellings) for table in tables for row in read_table(table, ["file", "label"], OPTIONAL)
-    ]
+    """Read tables of labelled moments as ground truth.
+
+    A pose is spelt as in its first row. Rows that say yes are of a pose that is named after their
+    table, and so are rows without a label in a table that names no pose.
+
+    Raises:
+        Error: A table is faulty, or none labels a pose.
+    """
+    spellings: dict[str, str] = {}
+    labels = []
+    for table in tables:
+        moments = read_moments(table, ("group", "at", "split"))
+        names_poses = any(moment.label and moment.answer is None for moment in moments)
+        if names_poses and (blank := [m.row.line for m in moments if not (m.label or m.ambiguous)]):
+            log.warning("%s: rows without a label, such as line %d, count as other", table, blank[0])
+        for moment in moments:
+            if moment.answer or not (moment.label or moment.ambiguous or names_poses):
+                name = bare(table.stem)
+            else:
+                name = "" if moment.answer is False else moment.label
+            labels.append(_label(moment, spellings.setdefault(name_key(name), name)))
     if not pose_names(labels):
         raise Error(f"{tables[0]} labels no pose; write its name, such as hips, in the column label")
     return labels
 
 
 def pose_names(labels: list[Label]) -> list[str]:
-    return sorted({label.pose for label in labels if label.pose and not label.ambiguous})
+    """Return the sorted names of the poses that have a sure instance."""
+    return sorted({label.pose for label in labels if label.pose and label.shows(label.pose)})
 
 
-def _label(row: Row, spellings: dict[str, str]) -> Label:
-    path, text = row.file("file"), row.text("label") or ""
-    if path is None:
-        raise row.error("it names no file")
-    name = text.rstrip("? ")
-    if name == "mean":
+def _label(moment: LabelledMoment, pose: str) -> Label:
+    row = moment.row
+    if pose == "mean":
         raise row.error("the results use 'mean' for the mean over all poses; give this pose another name")
-    start, end, query = (row.time(column) for column in ("start", "end", "at"))
-    if (start is None) != (end is None) or (start or 0) > (end or 0):
-        raise row.error("a range needs a start and a later end; give both, or neither for the whole file")
-    split = (row.text("split") or "").casefold() or None
+    split = name_key(row.text("split") or "") or None
     if split not in (None, "train", "test"):
         raise row.error(f"split is {split!r}; write train or test")
-    pose, group = spellings.setdefault(name.casefold(), name), row.text("group")
-    return Label(
-        row, path, pose, text.endswith("?"), group, _neck(row), _number(row), start, end, query, split
-    )
-
-
-def _number(row: Row) -> int | None:
-    number = (row.text("person") or "").lstrip("#").removesuffix(".0")
-    if number and not (number.isdecimal() and len(number) < 9 and int(number)):
-        raise row.error(f"person is {number!r}; write the number that `posesearch pose` prints")
-    return int(number) if number else None
-
-
-def _neck(row: Row) -> tuple[float, float, float] | None:
-    x, y, size = (row.number(column) for column in ("x", "y", "size"))
-    if x is None and y is None:
-        return None
-    if x is None or y is None or size is None or size <= 0:
-        raise row.error("a person is marked by the neck's x and y and the torso's size; give all three")
-    return x, y, size
+    return Label(moment, pose, name_key(row.text("group") or "") or None, row.time("at"), split)

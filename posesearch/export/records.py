@@ -1,9 +1,9 @@
 """Records, which are flat dictionaries, as text for people, programs and spreadsheets."""
 
 import csv
-import io
 import json
 from collections.abc import Sequence
+from types import SimpleNamespace
 from typing import Any
 
 Records = Sequence[dict[str, Any]]
@@ -14,20 +14,25 @@ def json_text(value: Any) -> str:
 
 
 def csv_text(records: Records, columns: Sequence[str] = ()) -> str:
-    """Lists become JSON, and text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Return records as a CSV table that `tables.read_table` and spreadsheets read back.
+
+    Lists become JSON, text that a spreadsheet would run as a formula gets a leading apostrophe, and the
+    bytes of a file name that are not UTF-8 become escapes such as `\\udce9`.
+    """
 
     def cell(value: Any) -> Any:
         if isinstance(value, str):
+            value = value.encode("utf-8", "backslashreplace").decode()
             return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value
         return json.dumps(value) if isinstance(value, list | tuple | dict | bool) else value
 
-    text = io.StringIO()
-    writer = csv.DictWriter(
-        text, list(dict.fromkeys([*columns, *(name for r in records for name in r)])), lineterminator="\n"
-    )
+    # The writer quotes a carriage return only if its own lines end in one, so they are changed afterwards.
+    lines: list[str] = []
+    names = list(dict.fromkeys([*columns, *(name for record in records for name in record)]))
+    writer = csv.DictWriter(SimpleNamespace(write=lines.append), names, lineterminator="\r\n")
     writer.writeheader()
     writer.writerows({name: cell(value) for name, value in record.items()} for record in records)
-    return text.getvalue()
+    return "".join(line.removesuffix("\r\n") + "\n" for line in lines)
 
 
 def table_text(records: Records) -> str:
