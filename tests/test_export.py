@@ -20,9 +20,9 @@ from posesearch.demo.figures import LOOKS
 from posesearch.export import SUFFIXES, Hits, check_output, save_hits, save_people, sheets
 from posesearch.pose.drawing import COLOURS, draw_stickmen
 from posesearch.pose.named import load_pose
-from posesearch.pose.person import Person
+from posesearch.pose.person import Person, portrait_of
 from posesearch.pose.skeleton import PART
-from posesearch.pose.thumbnails import GROUND, person_png, portraits, thumbnail, window
+from posesearch.pose.thumbnails import BACKGROUND, crop_window, thumbnails
 from posesearch.query.results import Hit
 from posesearch.refs import Ref
 
@@ -30,6 +30,10 @@ from posesearch.refs import Ref
 def hit_at(film, time, actor=0):
     person = Person(film.poses(time), actor, film.path, time, actor + 1)
     return Hit(film.path, time, time + 0.2, time, 0.9, False, person)
+
+
+def thumbnail(hit):
+    return thumbnails([portrait_of(hit.people)])[0]
 
 
 def moved(hit, path):
@@ -79,14 +83,14 @@ def test_a_pair_is_drawn_together_and_its_table_can_be_written_again(demo_film, 
 
 def test_thumbnails_read_together_equal_those_read_alone(demo_film):
     hits = [hit_at(demo_film, time) for time in (6.0, 0.8, 1.96, 2.0, 0.8, 9.96)]
-    together = portraits([[hit.person] for hit in hits])
+    together = thumbnails([portrait_of([hit.person]) for hit in hits])
     assert np.array_equal(together, [thumbnail(hit) for hit in hits])
 
 
 def test_an_offline_hit_and_a_named_pose_show_their_stickman_on_a_plain_ground(hits, tmp_path):
-    named = PIL.Image.open(io.BytesIO(person_png(load_pose("hips"))))
+    named = PIL.Image.open(io.BytesIO(load_pose("hips")._repr_png_()))
     for image in (thumbnail(moved(hits[0], tmp_path / "gone.mp4")), named):
-        assert pixels(image, GROUND, 0) > 0.9 * 320 * 240
+        assert pixels(image, BACKGROUND, 0) > 0.9 * 320 * 240
         assert pixels(image, COLOURS[PART["torso"]], 0) > 50
 
 
@@ -94,7 +98,7 @@ def test_an_offline_hit_and_a_named_pose_show_their_stickman_on_a_plain_ground(h
 @given(st.floats(0, 1), st.floats(0, 1), st.floats(0.01, 2), st.integers(20, 2000), st.integers(20, 2000))
 def test_a_crop_holds_all_of_the_person_that_is_in_the_frame(x, y, torso, width, height):
     poses = Actor("star", x, y, torso).at(0, (width, height)).framed(np.array([0, 0, width, height]))
-    corner, scale = window(poses, (320, 240), (width, height), whole=False)
+    corner, scale = crop_window(poses, (320, 240), (width, height), whole=False)
     shown = (poses.boxes.reshape(2, 2) - corner) * scale
     assert (shown > -0.1).all() and (shown < [320.1, 240.1]).all()
 

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from functools import cache
 from pathlib import Path
 
 from posesearch.errors import Error
@@ -19,21 +20,22 @@ NOTICEABLE = 20.0  # seconds of video that take long enough to encode for a user
 
 def stretches(hits: Hits) -> dict[int, Stretch]:
     """By rank. Hits whose files cannot be read at present are left out, with a warning for each file."""
-    sources: dict[Path, Source] = {}
-    problems = []
-    for path in dict.fromkeys(hit.path for hit in hits):
+    sources: dict[int, tuple[Path, Source]] = {}
+    problems: dict[str, None] = {}
+    read = cache(read_source)
+    for rank, hit in enumerate(hits, 1):
         try:
-            sources[path] = read_source(path)
+            sources[rank] = (path := hit.person.footage()), read(path)
         except Error as error:
-            problems.append(str(error) if path.exists() else f"{path} is offline; plug in its drive")
+            problems[str(error)] = None
     if not sources:
-        raise Error(problems[0] if problems else "there are no hits to cut; widen the search")
+        raise Error(next(iter(problems), "there are no hits to cut; widen the search"))
     for problem in problems:
         log.warning("Hits were left out: %s", problem)
     return {
-        rank: Stretch(hit.path, sources[hit.path], hit.start, hit.end or PICTURE_SECONDS)
+        rank: Stretch(*sources[rank], hit.start, hit.end or PICTURE_SECONDS)
         for rank, hit in enumerate(hits, 1)
-        if hit.path in sources
+        if rank in sources
     }
 
 

@@ -14,10 +14,10 @@ from PIL import ImageDraw, ImageFont, PngImagePlugin
 from posesearch import media
 from posesearch.export.outputs import PNG_KEY, SEAL
 from posesearch.pose.drawing import draw_numbers, draw_stickmen
-from posesearch.pose.person import Person
+from posesearch.pose.person import Person, portrait_of
 from posesearch.pose.poses import Poses
 from posesearch.pose.segmentation import draw_segmentation
-from posesearch.pose.thumbnails import GROUND, SIZE, portraits
+from posesearch.pose.thumbnails import BACKGROUND, SIZE, thumbnails
 from posesearch.query.results import Hit, Hits, printable
 from posesearch.refs import Ref, format_time
 
@@ -47,7 +47,7 @@ def _fitted(text: str, font: ImageFont.FreeTypeFont, width: float) -> str:
 
 
 def _caption(rank: int, hit: Hit) -> tuple[str, str, str, str]:
-    notes = [format_time(hit.time)] * bool(hit.end) + ["mirrored"] * hit.mirrored + ["offline"] * hit.offline
+    notes = [format_time(hit.time)] * bool(hit.end) + hit.notes
     return str(rank), printable(hit.path.name), "  ·  ".join(notes), f"{hit.score:.3f}"
 
 
@@ -70,7 +70,9 @@ def contact_sheet(hits: Hits) -> PIL.Image.Image:
     facts = "  ·  ".join([count, *(f"{name} {value}" for name, value in hits.shown_settings().items())])
     for top, text, font, colour in ((12, hits.title, _font(22, True), TEXT), (42, facts, _font(14), DIM)):
         pen.text((GAP, top), _fitted(text, font, width - 2 * GAP), colour, font)
-    for place, (image, caption) in enumerate(zip(portraits(groups), captions, strict=True)):
+    for place, (image, caption) in enumerate(
+        zip(thumbnails([portrait_of(people) for people in groups]), captions, strict=True)
+    ):
         left, top = GAP + place % columns * across, HEADING + place // columns * down
         sheet.paste(PIL.Image.fromarray(image), (left, top))
         _write_caption(pen, left, top + SIZE[1], *caption)
@@ -82,7 +84,7 @@ def contact_sheet(hits: Hits) -> PIL.Image.Image:
 def _write_caption(
     pen: ImageDraw.ImageDraw, x: int, y: int, rank: str, name: str, notes: str, score: str
 ) -> None:
-    pen.rectangle((x, y, x + SIZE[0] - 1, y + CAPTION - 1), GROUND)
+    pen.rectangle((x, y, x + SIZE[0] - 1, y + CAPTION - 1), BACKGROUND)
     left, right = x + 10, x + SIZE[0] - 10
     pen.text((left, y + CAPTION / 2), rank, ACCENT, _font(18, True), "lm")
     left += round(_font(18, True).getlength(rank)) + 10
@@ -98,7 +100,7 @@ def _write_caption(
 
 
 def numbered_frame(people: Sequence[Person], ref: Ref, draw: str = "stickmen") -> PIL.Image.Image:
-    frame = media.read_frame(ref.path, ref.middle)
+    frame = media.read_frame(people[0].footage() if people else ref.path, ref.middle)
     factor = max(1.0, LEAST_SIDE / max(frame.image.shape))
     image = np.asarray(
         cv2.resize(frame.image, None, fx=factor, fy=factor, interpolation=cv2.INTER_CUBIC), np.uint8

@@ -1,11 +1,12 @@
-"""Small pictures of people with their stickmen."""
+"""Small pictures of people, cropped from their frames and drawn with their stickmen."""
 
 import io
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
-from itertools import chain, groupby
+from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import cv2
@@ -16,24 +17,40 @@ from posesearch import media
 from posesearch.errors import Error
 from posesearch.media import TIME_TOLERANCE, Frame, Image
 from posesearch.pose.drawing import draw_stickmen
-from posesearch.pose.person import Person
 from posesearch.pose.poses import Floats, Poses
-from posesearch.query.results import Hit
 
 SIZE = (320, 240)
-GROUND = (32, 34, 40)
+BACKGROUND = (32, 34, 40)
 MARGIN = 0.3  # torso lengths about a stickman, which take in hair and hands
-NEAR = 2.0  # seconds within which decoding on is quicker than seeking again
-MOST_THREADS = 4  # each may hold a few full frames
+MAX_DECODE_GAP = 2.0  # seconds within which decoding on is quicker than seeking again
+MAX_THREADS = 4  # each may hold a few full frames
 
 
-def window(
+@dataclass(frozen=True)
+class Portrait:
+    """What one thumbnail shows: one or more people of one frame.
+
+    Attributes:
+        poses: The people, in the frame's pixels.
+        path: The file from which to read the frame, or None to draw on a plain background.
+        time: The frame's time in seconds; 0 in a picture.
+        synthetic: Whether the pose comes from no picture, as a named pose does. Its limbs that are not
+            compared are then drawn in grey.
+    """
+
+    poses: Poses
+    path: Path | None = None
+    time: float = 0.0
+    synthetic: bool = False
+
+
+def crop_window(
     poses: Poses, size: tuple[int, int], frame_size: tuple[int, int] | None, whole: bool
 ) -> tuple[Floats, float]:
-    """The corner of the part to show, and the factor that scales it to `size`.
+    """Return the top left corner of the part of a frame to show, and the factor that scales it to `size`.
 
-    It keeps within the frame as far as the people fit, and is centred on a side that is too short.
-    `whole` takes in unseen limbs too.
+    The part keeps within the frame as far as the people fit, and is centred on a side that is too short.
+    With `whole`, it takes in limbs that are out of view too.
     """
     margin = MARGIN * poses.torso_length.max()
     places = (poses.points[..., :2] if whole else np.hstack([poses.boxes, poses.at("pelvis")])).reshape(-1, 2)
@@ -49,53 +66,39 @@ def window(
     return corner, scale
 
 
-def portrait(people: Sequence[Person], frame: Frame | None, size: tuple[int, int] = SIZE) -> Image:
-    """People of one frame, cropped and with their stickmen; with no frame, on a plain ground."""
-    poses = Poses.join([person.pose for person in people])
-    imagined = people[0].path is None
-    corner, scale = window(poses, size, frame.size if frame else None, whole=imagined)
-    image = np.full((size[1], size[0], 3), GROUND, np.uint8)
-    if frame:
-        _paste(image, frame, corner, scale)
-    draw_stickmen(image, poses.transformed(scale, -corner * scale), faint=imagined)
-    return image
+def thumbnails(
+    portraits: Sequence[Portrait], size: tuple[int, int] = SIZE, stickmen: bool = True
+) -> list[Image]:
+    """Draw a thumbnail for each portrait. Frames that are close together are decoded in one pass.
 
+    Args:
+        portraits: What to show.
+        size: Each thumbnail's width and height.
+        stickmen: Whether to draw stickmen over the frames. Where a frame cannot be read, the stickman
+            is all that there is to show, and is always drawn.
 
-def _paste(image: Image, frame: Frame, corner: Floats, scale: float) -> None:
-    size, detail = image.shape[1::-1], frame.image.shape[1] / frame.size[0]
-    inside = np.array([-corner, frame.size - corner]) * scale
-    (left, top), (right, bottom) = inside = np.rint(inside).clip(0, size).astype(int)
-    (x0, y0), (x1, y1) = np.rint((inside / scale + corner) * detail).clip(0).astype(int)
-    crop = frame.image[y0:y1, x0:x1]
-    if crop.size and right > left and bottom > top:
-        method = cv2.INTER_AREA if scale < detail else cv2.INTER_CUBIC
-        image[top:bottom, left:right] = cv2.resize(crop, (right - left, bottom - top), interpolation=method)
+    Returns:
+        RGB images, in the order of `portraits`.
+    """
+    order = sorted(range(len(portraits)), key=lambda row: (str(portraits[row].path), portraits[row].time))
+    passes: list[list[Portrait]] = []
+    for portrait in (portraits[row] for row in order):
+        before = passes[-1][-1] if passes else None
+        if before is None or before.path != portrait.path or portrait.time - before.time > MAX_DECODE_GAP:
+            passes.append([])
+        passes[-1].append(portrait)
 
+    def draw(near: list[Portrait]) -> list[Image]:
+        frames = _frames(near[0].path, [portrait.time for portrait in near])
+        return [_draw(portrait, frame, size, stickmen) for portrait, frame in zip(near, frames, strict=True)]
 
-def portraits(groups: Sequence[Sequence[Person]], size: tuple[int, int] = SIZE) -> list[Image]:
-    """One for each group of people, in order. Frames that are close together are read in one pass."""
-    moments = [(people[0].path, people[0].time or 0.0) for people in groups]
-    runs: list[list[int]] = []
-    order = sorted(range(len(groups)), key=lambda row: (str(moments[row][0]), moments[row][1]))
-    for _, rows in groupby(order, key=lambda row: moments[row][0]):
-        before = -np.inf
-        for row in rows:
-            if moments[row][1] - before > NEAR:
-                runs.append([])
-            runs[-1].append(row)
-            before = moments[row][1]
-
-    def draw(run: list[int]) -> list[Image]:
-        frames = _frames(moments[run[0]][0], [moments[row][1] for row in run])
-        return [portrait(groups[row], frame, size) for row, frame in zip(run, frames, strict=True)]
-
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as threads:
-        images = dict(zip(order, chain.from_iterable(threads.map(draw, runs)), strict=True))
-    return [images[row] for row in range(len(groups))]
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS)) as threads:
+        images = dict(zip(order, chain.from_iterable(threads.map(draw, passes)), strict=True))
+    return [images[row] for row in range(len(portraits))]
 
 
 def _frames(path: Path | None, times: list[float]) -> Iterator[Frame | None]:
-    """The frames at rising times, or None for each that cannot be read."""
+    """Yield the frames at rising times, or None for each that cannot be read."""
     done = 0
     if path:
         with suppress(Error, OSError), closing(media.read_frames(path, times[0])) as frames:
@@ -108,20 +111,30 @@ def _frames(path: Path | None, times: list[float]) -> Iterator[Frame | None]:
     yield from [None] * (len(times) - done)
 
 
-def thumbnail(subject: Hit | Person, size: tuple[int, int] = SIZE) -> Image:
-    """A hit's best frame, or a person's, cropped about them. An offline file gives the stickman alone."""
-    people = subject.people if isinstance(subject, Hit) else [subject]
-    (frame,) = _frames(people[0].path, [people[0].time or 0.0])
-    return portrait(people, frame, size)
+def _draw(portrait: Portrait, frame: Frame | None, size: tuple[int, int], stickmen: bool) -> Image:
+    corner, scale = crop_window(portrait.poses, size, frame.size if frame else None, portrait.synthetic)
+    image = np.full((size[1], size[0], 3), BACKGROUND, np.uint8)
+    if frame:
+        _paste(image, frame, corner, scale)
+    if stickmen or not frame:
+        draw_stickmen(image, portrait.poses.transformed(scale, -corner * scale), faint=portrait.synthetic)
+    return image
+
+
+def _paste(image: Image, frame: Frame, corner: Floats, scale: float) -> None:
+    """Fill as much of a thumbnail as the frame covers, from `corner` on and scaled by `scale`."""
+    size, detail = image.shape[1::-1], frame.image.shape[1] / frame.size[0]
+    inside = np.array([-corner, frame.size - corner]) * scale
+    (left, top), (right, bottom) = inside = np.rint(inside).clip(0, size).astype(int)
+    (x0, y0), (x1, y1) = np.rint((inside / scale + corner) * detail).clip(0).astype(int)
+    crop = frame.image[y0:y1, x0:x1]
+    if crop.size and right > left and bottom > top:
+        method = cv2.INTER_AREA if scale < detail else cv2.INTER_CUBIC
+        image[top:bottom, left:right] = cv2.resize(crop, (right - left, bottom - top), interpolation=method)
 
 
 def encoded(image: Image, format: str = "JPEG") -> bytes:
-    """As a JPEG or PNG file. Colour is kept at full resolution, or thin stickmen would smear."""
+    """Return an image as a JPEG or PNG file. Colour keeps its full resolution, or stickmen would smear."""
     buffer = io.BytesIO()
     PIL.Image.fromarray(image).save(buffer, format, quality=82, subsampling=0)
     return buffer.getvalue()
-
-
-def person_png(person: Person) -> bytes:
-    """What a notebook shows for a person."""
-    return encoded(thumbnail(person), "PNG")

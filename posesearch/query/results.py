@@ -4,18 +4,37 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, SupportsIndex, overload
+from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 
-from posesearch.pose.person import Person, ref_of, rounded
+import numpy as np
+
+from posesearch.errors import Error
+from posesearch.pose.person import Person, portrait_of, ref_of, rounded
+from posesearch.pose.poses import Poses
+from posesearch.query.ordering import nearest_neighbour_order
 from posesearch.refs import Ref, format_time
+
+if TYPE_CHECKING:  # it loads OpenCV and Pillow, which a search does not need
+    from posesearch.query.cards import Card
+
+ORDERS = ("score", "time", "nearest")
+NOTEBOOK_HITS = 24  # a notebook shows a result unasked, so only its first hits
 
 
 @dataclass(frozen=True, eq=False)
 class Hit:
-    """A stretch of a file, in seconds; `end` is when its last frame stops showing, `time` its best frame.
+    """One search result: a time range of a file, and the person in it who matches.
 
-    In a search for two, `person` takes the part of the query's first and `partner` that of its second.
-    A movement's `time` is its middle, or the nearest frame to that which shows its people.
+    Attributes:
+        path: The video or picture.
+        start: When the first frame shows, in seconds. All three times are 0 in a picture.
+        end: When the last frame stops showing.
+        time: The best frame. For a movement it is the middle, or the nearest frame that shows its people.
+        score: From 0 to 1.
+        mirrored: Whether it is the mirror image that matches.
+        person: Who matches, at `time`. In a search for two, they take the part of the query's first.
+        partner: In a search for two, who takes the part of the query's second.
+        moving: Whether a movement was looked for.
     """
 
     path: Path
@@ -26,24 +45,34 @@ class Hit:
     mirrored: bool
     person: Person
     partner: Person | None = None
-    moving: bool = False  # whether a movement was looked for
+    moving: bool = False
 
     @property
     def people(self) -> list[Person]:
+        """The person, and their partner if they have one."""
         return [self.person, self.partner] if self.partner else [self.person]
 
     @property
     def ref(self) -> str:
-        """Pasted back, it names the same people, and a movement's stretch too."""
+        """The REF that names the same people again, and a movement's range too."""
         return str(ref_of(self.people, self.time, self.end - self.start if self.moving else None))
 
     @property
     def offline(self) -> bool:
-        """Whether the file is out of reach at present, as on an unplugged drive."""
-        return not self.path.exists()
+        """Whether the footage is out of reach at present, as on an unplugged drive."""
+        try:
+            self.person.footage()
+        except Error:
+            return True
+        return False
+
+    @property
+    def notes(self) -> list[str]:
+        """What a listing says beside the hit, such as "mirrored" and "offline"."""
+        return ["mirrored"] * self.mirrored + ["offline"] * self.offline
 
     def record(self) -> dict[str, Any]:
-        """As `query --format json` prints it."""
+        """Return the hit as `query --format json` prints it."""
         return {
             "ref": self.ref,
             "path": str(self.path),
@@ -55,9 +84,13 @@ class Hit:
 
 
 class Hits(list[Hit]):
-    """A list that a notebook shows as pictures.
+    """A list of hits that knows its search. A notebook shows it, or any slice of it, as pictures.
 
-    `query` is the person or pair that was looked for, if any; `name` that of a named pose or classifier.
+    Args:
+        hits: The hits.
+        query: The person or pair that was looked for, if any.
+        settings: The search's options, by their names in Python. Exports record them.
+        name: That of a named pose or classifier.
     """
 
     def __init__(
@@ -79,6 +112,28 @@ class Hits(list[Hit]):
         found = super().__getitem__(index)
         return Hits(found, self.query, self.settings, self.name) if isinstance(index, slice) else found
 
+    def ordered(self, order: str) -> "Hits":
+        """Return the same hits in another order.
+
+        Args:
+            order: "score" puts the best first. "time" goes through each film from its start. "nearest"
+                starts with the best, and goes on always to the pose that is nearest to the one before.
+
+        Raises:
+            Error: There is no such order, or there are too many hits for "nearest".
+        """
+        if order not in ORDERS:
+            raise Error(f"hits cannot be ordered by {order!r}; choose one of {', '.join(ORDERS)}")
+        hits = sorted(self, key=lambda hit: -hit.score)
+        if order == "time":
+            hits.sort(key=lambda hit: (hit.path, hit.time))
+        elif order == "nearest":
+            poses = Poses.join([Poses(hit.person.pose.points) for hit in hits])
+            mirrored = np.array([hit.mirrored for hit in hits], bool)
+            hits = [hits[row] for row in nearest_neighbour_order(poses, mirrored)]
+        settings = self.settings | {"order": None if order == "score" else order}
+        return Hits(hits, self.query, settings, self.name)
+
     @property
     def title(self) -> str:
         """The search in a few words."""
@@ -88,17 +143,34 @@ class Hits(list[Hit]):
         return printable(self.name or "pose search")
 
     def shown_settings(self) -> dict[str, str]:
-        """Those that were given, as text, under their names on the command line."""
+        """Return the settings that were given, as text, under their names on the command line."""
         return {
             name.replace("_", "-"): _words(value)
             for name, value in self.settings.items()
             if value is not None and value != () and value != []
         }
 
-    def _repr_html_(self) -> str:
-        from posesearch.export.gallery import notebook_html
+    def cards(self, pictures: int) -> list["Card"]:
+        """Return a card for the query, if there is one, and for each hit; the first `pictures` have one."""
+        from posesearch.query.cards import Card
 
-        return notebook_html(self)
+        cards = []
+        if self.query:
+            refs = [printable(person.ref) for person in self.query]
+            cards.append(Card(portrait_of(self.query), "Query", self.title, refs))
+        for rank, hit in enumerate(self, 1):
+            portrait = portrait_of(hit.people) if rank <= pictures else None
+            notes = [span(hit), *hit.notes] if hit.end else hit.notes
+            name, ref = printable(hit.path.name), printable(hit.ref)
+            cards.append(Card(portrait, str(rank), name, [ref], notes, hit.score))
+        return cards
+
+    def _repr_html_(self) -> str:
+        from posesearch.query.cards import STYLE, grid_html
+
+        more = f"<p>The first {NOTEBOOK_HITS} of {len(self)} hits; take a slice to see others.</p>"
+        note = more if len(self) > NOTEBOOK_HITS else "" if self else "<p>No hits</p>"
+        return f"<style>{STYLE}</style>{grid_html(self[:NOTEBOOK_HITS].cards(NOTEBOOK_HITS))}{note}"
 
 
 def _words(value: Any) -> str:
@@ -108,7 +180,7 @@ def _words(value: Any) -> str:
 
 
 def printable(value: object) -> str:
-    """One line that every format can hold: a file's name may have control characters or undecodable bytes."""
+    """Return a line that every format can hold: a file's name may have control characters or stray bytes."""
     return "".join("\ufffd" if _is_unsafe(letter) else letter for letter in str(value))
 
 
@@ -117,10 +189,10 @@ def _is_unsafe(letter: str) -> bool:
 
 
 def span(hit: Hit) -> str:
-    """From when to when, to a tenth of a second; nothing for a picture."""
+    """Return a hit's time range as text, to a tenth of a second; nothing for a picture."""
     return " to ".join(format_time(round(time, 1)) for time in (hit.start, hit.end)) if hit.end else ""
 
 
 def file_stem(path: Path) -> str:
-    """A film's name as part of a new file's, short and plain enough for any drive."""
+    """Return a film's name as part of a new file's, short and plain enough for any drive."""
     return re.sub(r'[<>:"/\\|?*\ufffd]', "_", printable(path.stem)).encode()[:120].decode(errors="ignore")
