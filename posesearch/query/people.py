@@ -1,5 +1,7 @@
 """The stored people at given times, numbered from the left as `pose` numbers them."""
 
+from functools import partial
+
 import numpy as np
 
 from posesearch.db.files import File, Files
@@ -9,6 +11,7 @@ from posesearch.media import TIME_TOLERANCE
 from posesearch.pose.person import Person
 from posesearch.pose.poses import Floats, Ints
 from posesearch.query.results import Hit
+from posesearch.query.track_reader import read_track
 
 BATCH = 2000  # times that are looked up together
 
@@ -36,10 +39,21 @@ def people_at(
     poses, paths = loaded.poses(frames), {number: file.path for number, file in files.items()}
     found: list[list[Person]] = [[] for _ in ids]
     columns = (asks, pieces["file"], loaded.times[frames], numbers, pieces["track"])
+    shots = pieces[["shot_start", "shot_end"]].tolist()
     for row, (ask, file, time, number, track) in enumerate(
         zip(*(column.tolist() for column in columns), strict=True)
     ):
-        found[ask].append(Person(poses, row, paths[file], time if files[file].rate else None, number, track))
+        person = Person(
+            poses,
+            row,
+            paths[file],
+            time if files[file].rate else None,
+            number,
+            track,
+            shot_span=shots[row],
+            read_track=partial(read_track, store.path, track),
+        )
+        found[ask].append(person)
     return found
 
 
