@@ -3,6 +3,7 @@
 import os.path
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -32,6 +33,18 @@ class Ref:
         times = "-".join(format_time(time) for time in (self.start, self.end) if time is not None)
         numbers = "+".join(map(str, self.numbers))
         return f"{self.path}{times and '@'}{times}{numbers and '#'}{numbers}"
+
+
+AnyPath = str | os.PathLike[str]
+Paths = AnyPath | Iterable[AnyPath]
+AnyRef = Ref | AnyPath
+
+
+def as_ref(ref: AnyRef) -> Ref:
+    """Return a `Ref` for a path or for a REF written as text."""
+    if not isinstance(ref, Ref | str | os.PathLike):
+        raise Error(f"a {type(ref).__name__} names no moment; give a path, or a REF such as movie.mp4@1:23.5")
+    return ref if isinstance(ref, Ref) else parse_ref(os.fspath(ref))
 
 
 def parse_time(text: str) -> float:
@@ -147,6 +160,11 @@ def _accented_entries(folder: Path, modified: int) -> dict[str, list[str]]:
         if not entry.name.isascii():
             entries.setdefault(unicodedata.normalize("NFC", entry.name), []).append(entry.name)
     return entries
+
+
+def resolve_paths(paths: Paths) -> list[Path]:
+    """Return one path or several, as typed, as a list of absolute paths."""
+    return [resolve_path(Path(path)) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
 
 
 def is_file(name: str | Path) -> bool:
