@@ -14,7 +14,7 @@ from posesearch import Hit, Library
 from posesearch.evaluation.benchmark import Benchmark, Query, Task, evenly
 from posesearch.evaluation.labels import read_labels
 from posesearch.evaluation.stills import stills_benchmark
-from posesearch.query.classifiers.feedback import steadied
+from posesearch.query.classifiers.feedback import blend_with_rocchio
 
 QUERIES = 6  # for each pose
 MARKINGS = ("best 1", "best 3", "best 10", "first 2 wrong")
@@ -36,7 +36,10 @@ def trial(library: Library, benchmark: Benchmark, task: Task, query: Query) -> l
         svm = library.train("marks", [query.person, *right], wrong, sample=True, save=False)
         rest = query.searched.copy()
         rest[[items[hit.person.track] for hit in marked]] = False
-        rankings = [plain, *(library.query(each, top=None, per="person") for each in (svm, steadied(svm)))]
+        rankings = [
+            plain,
+            *(library.query(each, top=None, per="person") for each in (svm, blend_with_rocchio(svm))),
+        ]
         tracks = (np.array([hit.person.track for hit in hits]) for hits in rankings)
         rows.append([task.precisions(benchmark.ranking(each), rest).mean() for each in tracks])
     return rows

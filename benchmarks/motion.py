@@ -14,11 +14,8 @@ from signals import write_signals
 from synthetic import Bodies, add_films
 
 from posesearch import Library, Person
-from posesearch.query.engine import Wanted
 from posesearch.query.motion.movement import Movement, unstored
 from posesearch.query.motion.resampling import RATE, sample
-from posesearch.query.motion.search import MotionSearch
-from posesearch.query.motion.template import Template
 
 KEYS_AN_HOUR = 23_700  # in a synthetic library
 TOP = 20
@@ -74,7 +71,7 @@ def scale(data: Path, folder: Path, hours: float, count: int, recall: bool) -> N
     with Library(folder / f"{hours:g}-hours.db") as library:
         if library.empty:
             add_films(library, Bodies(data, seed=1), round(hours * KEYS_AN_HOUR))
-        movements, paths = queries(data, count), {file.id: file.path for file in library.files()}
+        movements = queries(data, count)
         for movement in movements:  # builds the vector files, and brings them from the disk into memory
             library.query_motion(movement)
         results, times = [], []
@@ -88,11 +85,9 @@ def scale(data: Path, folder: Path, hours: float, count: int, recall: bool) -> N
             return
         shares = []
         for movement, hits in zip(movements, results, strict=True):
-            template = Template(movement.samples, movement.rows, None, None)
-            exact = MotionSearch(library.store, library.vectors("limbs"), Wanted(None), template).run()[:TOP]
+            exact = library.query_motion(movement, top=None)[:TOP]
             found = [
-                any(hit.path == paths[file] and hit.start <= at < hit.end for hit in hits)
-                for file, at in exact[["file", "time"]].tolist()
+                any(hit.path == one.path and hit.start <= one.time < hit.end for hit in hits) for one in exact
             ]
             shares.append(np.mean(found))
             click.echo(f"{shares[-1]:.0%} of the exact top {TOP}")

@@ -16,6 +16,8 @@ from posesearch.demo import write_picture
 from posesearch.pose.descriptors import load_descriptor
 from posesearch.query.classifiers.classifier import Classifier
 from posesearch.query.ranking import rank
+from posesearch.query.search import probe_for
+from posesearch.query.spec import SearchOptions
 
 OPTIONS = [
     {},
@@ -69,8 +71,11 @@ def warm(data: Path, library: Library, keys: int) -> dict:
         times.append(milliseconds(library.query, query, **options))
         most = max(most, psutil.Process().memory_info().rss)
     result = {"ms": round(np.median(times), 1), "slowest ms": round(max(times), 1), "MB": most // 10**6}
-    probes = [library.probe(query, **options)[1] for query, options in asked]
-    lookup = library.vectors("limbs").candidates
+    probes = [
+        probe_for(library.catalog, library.make_query(query), SearchOptions(**options))
+        for query, options in asked
+    ]
+    lookup = library.catalog.ann_index("limbs").candidates
     result["lookup ms"] = round(np.median([milliseconds(lookup, probe, LOOKED_UP) for probe in probes]), 1)
     result["training ms"] = round(milliseconds(trained, library, Bodies(data, seed=2)))
     truth = library.path.with_suffix(".npy")

@@ -11,15 +11,31 @@ if TYPE_CHECKING:
     from posesearch.moments import estimate
     from posesearch.pose.named import load_pose
     from posesearch.pose.person import Person
-    from posesearch.query.results import Hit
+    from posesearch.query.classifiers.classifier import Classifier
+    from posesearch.query.results import Hit, Hits
+    from posesearch.query.spec import SearchOptions
 
-__all__ = ["Error", "Hit", "Library", "Person", "estimate", "load_pose", "save_hits"]
+__all__ = [
+    "Classifier",
+    "Error",
+    "Hit",
+    "Hits",
+    "Library",
+    "Person",
+    "SearchOptions",
+    "estimate",
+    "load_pose",
+    "save_hits",
+]
 
 # Imported on first use, so that `posesearch --help` and worker processes load only what they need.
 _HOMES = {
     "Library": "library",
     "estimate": "moments",
     "Hit": "query.results",
+    "Hits": "query.results",
+    "Classifier": "query.classifiers.classifier",
+    "SearchOptions": "query.spec",
     "Person": "pose.person",
     "load_pose": "pose.named",
     "save_hits": "export",

@@ -1,200 +1,380 @@
-"""The public facade: a library of indexed files, and everything that can be asked of it."""
+"""`Library`, the public facade: a set of indexed files, and everything that can be asked of it."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from functools import partial
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from inspect import cleandoc
+from pathlib import Path
+from typing import Any, Self, TypeVar
 
-import numpy as np
-
-from posesearch.analysis.counts import LIKE, Timeline, timelines
-from posesearch.collection import AnyRef, Paths, as_ref
-from posesearch.db.ann.index import AnnIndex
-from posesearch.db.classifiers import StoredClassifiers
-from posesearch.errors import Error
-from posesearch.export import Hits
+from posesearch.analysis.arrays import arrays
+from posesearch.analysis.counts import Timeline, timelines
+from posesearch.db.ann.index import cache_folder
+from posesearch.db.catalog import Catalog, default_path
+from posesearch.db.files import File
+from posesearch.indexer import indexing
+from posesearch.indexer.coordinator import Report
 from posesearch.moments import PoseSequence
-from posesearch.pose.descriptors import DEFAULT, DESCRIPTORS, Probe, load_descriptor
-from posesearch.pose.parts import compared_parts
+from posesearch.pose.descriptors import DEFAULT
 from posesearch.pose.person import Person
-from posesearch.pose.poses import Poses
-from posesearch.query.classifiers.classifier import DETECTORS, Classifier, Examples, TrainingSet
-from posesearch.query.engine import Search, Wanted
-from posesearch.query.motion.movement import Movement
-from posesearch.query.motion.search import MotionDescriptor, MotionSearch
-from posesearch.query.motion.template import Template
-from posesearch.query.pairs.search import PairSearch
-from posesearch.query.people import hits_of
-from posesearch.query.probes import pose_probe
-from posesearch.query.results import Hit
-from posesearch.subjects import Subjects
+from posesearch.query import resolve
+from posesearch.query.classifiers import examples, learning
+from posesearch.query.classifiers.classifier import Classifier
+from posesearch.query.classifiers.examples import Example
+from posesearch.query.motion.movement import Movement, movement_in, movement_ref
+from posesearch.query.overview import CommonPose, common_poses
+from posesearch.query.results import Hits
+from posesearch.query.search import Subject, as_query, search
+from posesearch.query.spec import ClassifierQuery, Query, SearchOptions
+from posesearch.refs import AnyPath, AnyRef, Paths, as_ref, resolve_path
 
-Query = Person | Hit | Classifier | AnyRef
-Example = Person | Hit | PoseSequence | AnyRef
-
-FRAMES_AN_EXAMPLE = 12  # of a range, evenly spaced
+Method = TypeVar("Method", bound=Callable[..., Any])
 
 
-class Library(Subjects):
+def _documents_options(method: Method) -> Method:
+    """Add the list of search options to a docstring, so that `help` shows it and it is written once."""
+    _, heading, options = cleandoc(SearchOptions.__doc__ or "").partition("Options:")
+    method.__doc__ = f"{cleandoc(method.__doc__ or '')}\n\n{heading}{options}"
+    return method
+
+
+class Library:
+    """A searchable collection of videos and pictures: one SQLite file, with a cache folder beside it.
+
+    One thread may use it at a time; open one for each thread. Close it, or use it in a `with` block:
+
+        with posesearch.Library("films.db") as library:
+            library.index(["movie.mp4"])
+            hits = library.query("frame.png")
+
+    Args:
+        path: The library's file. By default `POSESEARCH_DB`, else `library.db` in the user's data folder.
+        estimator: The pose estimator for a new library. A library keeps to the one it began with.
+        create: Whether to make the file if it is missing.
+
+    Raises:
+        Error: The file is no library, is from a newer release, or holds another estimator's poses.
+    """
+
+    def __init__(
+        self, path: AnyPath | None = None, estimator: str | None = None, create: bool = True
+    ) -> None:
+        self.path = resolve_path(Path(path or default_path()))
+        self.catalog = Catalog(self.path, estimator, create)
+        self.store = self.catalog.store
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Release the library's files."""
+        self.catalog.close()
+
+    @property
+    def empty(self) -> bool:
+        """Whether nothing has been indexed."""
+        return self.catalog.empty
+
+    @property
+    def estimator(self) -> str:
+        """The name of the estimator whose poses the library holds, or will hold."""
+        return self.catalog.estimator
+
+    @property
+    def cache_folder(self) -> Path:
+        """The folder beside the library for all that can be made again."""
+        return cache_folder(self.store)
+
     def info(self) -> dict[str, Any]:
+        """Return what `posesearch info` prints: the path, the estimator, counts and the classifiers."""
         facts = {"path": str(self.path), "estimator": self.estimator}
         return facts | self.store.counts() | {"classifiers": self.classifiers()}
 
-    def query(
+    def index(
         self,
-        query: Query,
-        top: int | None = 20,
-        per: str = "moment",
-        descriptor: str | None = None,
-        parts: str | None = None,
-        mirror: bool | None = None,
-        top_k: int = 10,
-        interval: int = 5,
-        min_score: float | None = None,
-        films: Paths | None = None,
-        per_film: int | None = None,
-        other_shots: bool = False,
-    ) -> Hits:
-        """The moments most like a person's pose, or that a classifier likes most, best first.
+        paths: Paths = (),
+        exhaustive: bool = False,
+        descriptors: Iterable[str] = (DEFAULT,),
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        progress: Callable[[Report], None] = lambda report: None,
+    ) -> Report:
+        """Add videos, pictures and folders. A file that fails does not stop the others.
 
-        `top=None` ranks everything exactly. `films` limits the search to some files or folders, and
-        `other_shots` leaves out the query's own.
+        Args:
+            paths: Files and folders. Those that are in the library already are skipped.
+            exhaustive: Estimate poses in every frame, not only in key frames.
+            descriptors: The descriptors whose ANN indexes are built now, or "all".
+            jobs: The number of worker processes; by default one for each core.
+            scheduler: The address of a Dask scheduler whose workers do the work instead.
+            progress: Called with the report after every chunk. An exception from it stops the run.
+
+        Returns:
+            A report with the lists `indexed`, `skipped` and `failures`.
+
+        Raises:
+            Error: A file that was named itself gave nothing. The others have been indexed by then.
         """
-        query = self._subject(query)
-        own_shot = self.shot_of(query) if other_shots and isinstance(query, Person) else None
-        wanted = Wanted(top, per, top_k, min_score, self.file_ids(films), per_film, own_shot)
-        hits = hits_of(self.store, self._search(wanted, query, descriptor, parts, mirror, interval).run())
-        settings = {"per": per, "parts": parts, "mirror": mirror, "top_k": top_k, "min_score": min_score}
-        if isinstance(query, Classifier):
-            return Hits(hits, None, {"descriptor": query.descriptor} | settings, query.name)
-        return Hits(hits, query, {"descriptor": descriptor or DEFAULT, "interval": interval} | settings)
+        return indexing.index_files(self.catalog, paths, exhaustive, descriptors, jobs, scheduler, progress)
 
-    def query_together(
+    def index_keypoints(self, path: AnyPath, descriptors: Iterable[str] = (DEFAULT,)) -> Report:
+        """Add the pictures of a COCO keypoints file with its poses. They need not be on disk.
+
+        Args:
+            path: The JSON file.
+            descriptors: As for `index`.
+
+        Returns:
+            A report, as `index` does.
+
+        Raises:
+            Error: The file cannot be read, or the library holds estimated poses.
+        """
+        return indexing.index_keypoints(self.catalog, path, descriptors)
+
+    def remove(self, paths: Paths = ()) -> list[Path]:
+        """Forget files. They stay on disk.
+
+        Args:
+            paths: Files, or folders for everything under them.
+
+        Returns:
+            The paths that were forgotten.
+
+        Raises:
+            Error: A path is not in the library. Nothing is removed then.
+        """
+        return indexing.remove_files(self.catalog, paths)
+
+    def files(self) -> list[File]:
+        """Return every indexed file, in the order in which they were added."""
+        return self.catalog.files.all()
+
+    def file(self, key: int | Path) -> File | None:
+        """Look up one indexed file.
+
+        Args:
+            key: Its id, or an absolute path at which it was indexed.
+
+        Returns:
+            The file, or None if the library has no such file.
+        """
+        files = self.catalog.files
+        return files.at(key) if isinstance(key, Path) else files.by_id([key]).get(key)
+
+    def stored(self, path: Path | None, until: float = 0.0) -> File | None:
+        """Look up a file whose stored poses are current.
+
+        Args:
+            path: An absolute path.
+            until: A time in seconds that indexing must have passed.
+
+        Returns:
+            The file, or None if it is not indexed that far or has changed since.
+        """
+        return self.catalog.stored(path, until)
+
+    def people(self, path: AnyPath, at: float | None = None) -> list[Person]:
+        """Look up the stored people of a frame.
+
+        Args:
+            path: An indexed picture or video.
+            at: For a video, the time in seconds.
+
+        Returns:
+            The people, numbered from the left.
+
+        Raises:
+            Error: The file is not in the library, or has no such time.
+        """
+        return resolve.stored_people(self.catalog, resolve_path(Path(path)), at)
+
+    def people_in(self, ref: AnyRef) -> list[Person]:
+        """Find everybody in a frame of any file: the stored people if it is indexed, else estimated ones.
+
+        Args:
+            ref: A picture, a moment such as "movie.mp4@1:23.5", or a range for its middle.
+
+        Returns:
+            The people, numbered from the left.
+
+        Raises:
+            Error: The file cannot be read, or has no such time.
+        """
+        return resolve.people_in(self.catalog, as_ref(ref))
+
+    def person(self, ref: AnyRef) -> Person:
+        """Find one person in a frame of any file.
+
+        Args:
+            ref: As for `people_in`, and with a number such as "#2" for anybody but the most prominent.
+
+        Returns:
+            That person.
+
+        Raises:
+            Error: The frame cannot be read, or has no such person.
+        """
+        return resolve.person_in(self.catalog, as_ref(ref))
+
+    def sequence(self, person: Person, start: float, end: float) -> PoseSequence:
+        """Follow a person through time.
+
+        Args:
+            person: Somebody in a video, indexed or not.
+            start: The first time in seconds.
+            end: The last time in seconds.
+
+        Returns:
+            Their `times` and `poses` in every frame of that range, as far as their track goes.
+        """
+        return resolve.sequence_of(self.catalog, person, start, end)
+
+    def movement(
         self,
-        query: Sequence[Person] | AnyRef,
-        top: int | None = 20,
-        per: str = "moment",
-        descriptor: str | None = None,
-        parts: str | None = None,
-        mirror: bool | None = None,
-        top_k: int = 10,
-        interval: int = 5,
-        min_score: float | None = None,
-        films: Paths | None = None,
-        per_film: int | None = None,
-        other_shots: bool = False,
-    ) -> Hits:
-        """The moments in which two people are posed and placed as two of one frame are, best first."""
-        self._refuse_if_empty()
-        pair, name = self.pair(query), DESCRIPTORS.spelling(descriptor or DEFAULT)
-        own_shot = self.shot_of(pair[0]) if other_shots else None
-        wanted = Wanted(top, per, top_k, min_score, self.file_ids(films), per_film, own_shot)
-        poses = [_described(self._interval(person, interval), name) for person in pair]
-        search = PairSearch(
-            self.store, self.vectors(name), wanted, load_descriptor(name), poses, parts, mirror
-        )
-        settings = {"per": per, "parts": parts, "mirror": mirror, "top_k": top_k, "min_score": min_score}
-        return Hits(
-            hits_of(self.store, search.run()), pair, {"together": True, "descriptor": name} | settings
-        )
+        path: AnyRef,
+        start: float | None = None,
+        end: float | None = None,
+        numbers: Sequence[int] = (),
+        together: bool | None = None,
+    ) -> Movement:
+        """Find the movement that a range of a video shows, whether or not it is indexed.
 
+        Args:
+            path: The video, or a REF that also gives the range and the people.
+            start: The first time in seconds; by default the clip's start.
+            end: The last time in seconds; by default the clip's end.
+            numbers: One or two people, as numbered at the middle of the range. By default, whoever moves
+                most, with a partner if the two interact.
+            together: True insists on a partner, and False on none.
+
+        Returns:
+            The movement, with its `people`, `start` and `end`.
+
+        Raises:
+            Error: The range is too short or too long, or nobody can be followed through it.
+        """
+        return movement_in(self.catalog, movement_ref(as_ref(path), start, end, numbers), together)
+
+    def arrays(self, descriptor: str | None = None, films: Paths | None = None) -> dict[str, Any]:
+        """Read every stored pose as NumPy arrays.
+
+        Args:
+            descriptor: A descriptor whose vectors are wanted too.
+            films: Only these files and folders.
+
+        Returns:
+            Arrays by name, with a row for each person in each frame. docs/extending.md lists them.
+
+        Raises:
+            Error: The descriptor is unknown, or a film is not in the library.
+        """
+        return arrays(self.catalog, films, descriptor)
+
+    def common_poses(self) -> list[CommonPose]:
+        """Return the library's most common poses, each with its share and examples, the commonest first."""
+        return common_poses(self.store)
+
+    def make_query(self, subject: Subject, motion: bool = False, together: bool | None = None) -> Query:
+        """Work out once what is to be searched for. Every method that takes a query accepts the result.
+
+        Args:
+            subject: A person, a hit, a classifier, a movement, two people or a REF.
+            motion: Take the movement in the REF's range instead of one pose.
+            together: Take two people instead of one.
+
+        Returns:
+            A `PoseQuery`, `PairQuery`, `MotionQuery` or `ClassifierQuery`.
+
+        Raises:
+            Error: The library is empty, or the REF shows nobody to search for.
+        """
+        return as_query(self.catalog, subject, motion, together)
+
+    @_documents_options
+    def query(self, query: Subject, top: int | None = SearchOptions.top, **options: Any) -> Hits:
+        """Find the moments that are most like a person's pose, or that a classifier likes most.
+
+        Args:
+            query: A person, a hit, a REF, a pose from `load_pose`, a classifier, or what `make_query` gave.
+            top: See below.
+            **options: See below.
+
+        Returns:
+            The hits, best first.
+
+        Raises:
+            Error: The library is empty, the query shows too little, or an option is wrong.
+        """
+        return search(self.catalog, self.make_query(query), SearchOptions(top, **options))
+
+    @_documents_options
+    def query_together(
+        self, query: Sequence[Person] | AnyRef, top: int | None = SearchOptions.top, **options: Any
+    ) -> Hits:
+        """Find the moments in which two people are posed and placed as two of one frame are.
+
+        Args:
+            query: Two people of one frame, or a REF for the two whom it numbers or its most prominent.
+            top: See below.
+            **options: See below.
+
+        Returns:
+            The hits, best first, each with a `person` and a `partner`.
+
+        Raises:
+            Error: As for `query`, or the frame has fewer than two people.
+        """
+        return self.query(self.make_query(query, together=True), top, **options)
+
+    @_documents_options
     def query_motion(
         self,
         path: Movement | AnyRef,
         start: float | None = None,
         end: float | None = None,
-        top: int | None = 20,
+        top: int | None = SearchOptions.top,
         numbers: Sequence[int] = (),
         together: bool | None = None,
-        per: str = "moment",
-        parts: str | None = None,
-        mirror: bool | None = None,
-        min_score: float | None = None,
-        films: Paths | None = None,
-        per_film: int | None = None,
-        other_shots: bool = False,
+        **options: Any,
     ) -> Hits:
-        """The stretches that go through the same movement, at half to double its speed, best first.
+        """Find the stretches that go through the same movement, at half to double its speed.
 
-        The first arguments are those of `movement`. `top=None` aligns the query with every track.
+        Args:
+            path: What `movement` returned, or its first argument.
+            start: As for `movement`.
+            end: As for `movement`.
+            top: See below.
+            numbers: As for `movement`.
+            together: As for `movement`.
+            **options: See below; `descriptor`, `top_k` and `interval` do not apply.
+
+        Returns:
+            The hits, best first.
+
+        Raises:
+            Error: As for `query` and `movement`.
         """
-        self._refuse_if_empty()
         movement = path if isinstance(path, Movement) else self.movement(path, start, end, numbers, together)
-        own_shot = self.shot_of(movement.people[0]) if other_shots else None
-        wanted = Wanted(top, per, 1, min_score, self.file_ids(films), per_film, own_shot)
-        if "motion" not in self._vectors:
-            self._vectors["motion"] = AnnIndex(self.store, "motion", MotionDescriptor())
-        template = Template(movement.samples, movement.rows, parts, mirror)
-        matches = MotionSearch(self.store, self._vectors["motion"], wanted, template).run()
-        settings = {
-            "motion": movement.span,
-            "per": per,
-            "parts": parts,
-            "mirror": mirror,
-            "min_score": min_score,
-        }
-        return Hits(hits_of(self.store, matches, moving=True), movement.people, settings)
+        return self.query(movement, top, **options)
 
-    def timelines(
-        self,
-        query: Query,
-        min_score: float | None = None,
-        descriptor: str | None = None,
-        parts: str | None = None,
-        mirror: bool | None = None,
-        top_k: int = 10,
-        interval: int = 5,
-        films: Paths | None = None,
-    ) -> list[Timeline]:
-        """Each file's moments that score at least `min_score`: by default 0.8, or 0.5 for a classifier."""
-        query, ids = self._subject(query), self.file_ids(films)
-        search = self._search(
-            Wanted(None, top_k=top_k, files=ids), query, descriptor, parts, mirror, interval
-        )
-        if isinstance(query, Classifier):
-            weights, usual = compared_parts(query.training_set.positives.poses, query.training_set.parts), 0.5
-        else:
-            weights, usual = compared_parts(query.pose, parts), LIKE
-        files = self.files() if ids is None else list(self._files.by_id(ids).values())
-        return timelines(search, files, weights, usual if min_score is None else min_score)
+    @_documents_options
+    def timelines(self, query: Subject, min_score: float | None = None, **options: Any) -> list[Timeline]:
+        """Count a pose in each film, as `query --count` does.
 
-    def _search(self, wanted: Wanted, query: Person | Classifier, *asked: Any) -> Search:
-        name, probe = self.probe(query, *asked)
-        scorer = None
-        if isinstance(query, Classifier) and query.model:
-            from posesearch.query.classifiers.detectors import detector_scores
+        Args:
+            query: One person's pose or a classifier, as for `query`.
+            min_score: The score from which a hit counts; by default the query's own threshold.
+            **options: See below; `top`, `per`, `per_film` and `other_shots` do not apply.
 
-            scorer = partial(detector_scores, query, self.store)
-        return Search(self._tracks, self.vectors(name), load_descriptor(name), probe, wanted, scorer)
+        Returns:
+            A timeline for each file, with its hits' bounds, also where there is no hit.
 
-    def _subject(self, query: Query) -> Person | Classifier:
-        self._refuse_if_empty()
-        if isinstance(query, list):
-            raise Error("a query is one person, not a list; choose one, as in people[0]")
-        query = query.person if isinstance(query, Hit) else query
-        return query if isinstance(query, Person | Classifier) else self.person(query)
-
-    def probe(
-        self,
-        query: Query,
-        descriptor: str | None = None,
-        parts: str | None = None,
-        mirror: bool | None = None,
-        interval: int = 5,
-    ) -> tuple[str, Probe]:
-        """The descriptor to search, and what to look for in it."""
-        query, name = self._subject(query), descriptor and DESCRIPTORS.spelling(descriptor)
-        if isinstance(query, Classifier):
-            if name not in (None, query.descriptor) or parts not in (None, query.training_set.parts):
-                raise Error(
-                    f"{query.name!r} keeps the descriptor and parts that it was trained with; "
-                    "train it again to change them"
-                )
-            return query.descriptor, query.probe(mirror)
-        name = name or DEFAULT
-        return name, pose_probe(
-            _described(self._interval(query, interval), name), load_descriptor(name), parts, mirror
-        )
+        Raises:
+            Error: As for `query`, or the query is a pair or a movement.
+        """
+        return timelines(self.catalog, self.make_query(query), SearchOptions(min_score=min_score, **options))
 
     def train(
         self,
@@ -208,89 +388,114 @@ class Library(Subjects):
         save: bool = True,
         detector: str | None = None,
     ) -> Classifier:
-        """Learn a pose from people, or from REFs, of which a range follows that person's track.
+        """Learn a pose from examples.
 
-        Negatives are sampled from the library if none are given, or if `sample` is true. With a
-        `detector` (root, parts or sliding) a part-based model of the pixels is learnt, not a linear SVM.
+        Args:
+            name: The classifier's name. Training a name again replaces its examples.
+            positives: People, hits or REFs that show the pose. A range follows that person's track.
+            negatives: Counterexamples, likewise.
+            descriptor: As for `query`.
+            parts: As for `query`; by default, the parts that most examples show.
+            sample: Whether more counterexamples are drawn from the library; by default, if none are given.
+            seed: For that sampling.
+            save: Whether the classifier is stored in the library.
+            detector: "root", "parts" or "sliding" learns a part-based model of the pixels, not a linear SVM.
+
+        Returns:
+            The classifier, which `query` accepts.
+
+        Raises:
+            Error: An example cannot be read, or there is nothing to tell the examples from.
         """
-        if not name.strip():
-            raise Error("a classifier needs a name, such as hips")
-        chosen = DESCRIPTORS.spelling(descriptor or ("hog" if detector else DEFAULT))
-        if detector not in (None, *DETECTORS):
-            raise Error(f"there is no detector named {detector!r}; choose one of {', '.join(DETECTORS)}")
-        if detector and (chosen != "hog" or parts):
-            raise Error(
-                "a detector reads the HOG of the whole upper body; leave out the descriptor and parts"
-            )
-        wanted, unwanted = self._examples(positives), self._examples(negatives or ())
-        if not wanted:
-            raise Error(f"{name!r} has no examples; name some moments that show the pose")
-        sample = not unwanted if sample is None else sample
+        learning.check_name(name)
         right, wrong = (
-            Examples.of([_described(passage, chosen) for passage in group]) for group in (wanted, unwanted)
+            examples.frames_of_each(self.catalog, group) for group in (positives, negatives or ())
         )
-        own_tracks = self._tracks_during(wanted if sample else [])
-        training_set = TrainingSet(chosen, right, wrong, sample, own_tracks, parts, seed, detector)
-        return self._learn(name, training_set, save)
-
-    def _examples(self, group: Iterable[Example]) -> list[PoseSequence]:
-        if isinstance(group, str) or not isinstance(group, Iterable):
-            raise Error("examples come as a list; put brackets around a single one")
-        return [self.example(example) for example in group]
+        empty = examples.empty_training_set(
+            descriptor, parts, not wrong if sample is None else sample, seed, detector
+        )
+        classifier = learning.fit(
+            self.catalog, name, examples.with_examples(self.catalog, empty, right, wrong)
+        )
+        return self.save_classifier(name, classifier) if save else classifier
 
     def example(self, example: Example) -> PoseSequence:
-        """The frames that an example stands for."""
-        example = example.person if isinstance(example, Hit) else example
-        if isinstance(example, PoseSequence | Person):
-            return example if isinstance(example, PoseSequence) else PoseSequence.of(example)
-        ref = as_ref(example)
-        person = self.person(ref)
-        if ref.start is None or ref.end is None:
-            return PoseSequence.of(person)
-        passage = self.passage(person, ref.start, ref.end)
-        return passage[:: -(-len(passage.times) // FRAMES_AN_EXAMPLE)]
+        """Read one training example.
 
-    def _tracks_during(self, passages: list[PoseSequence]) -> np.ndarray:
-        spans = [(file.id, p.times[0], p.times[-1]) for p in passages if (file := self.stored(p.path))]
-        files, starts, ends = np.reshape(spans, (-1, 3)).T
-        return np.unique(
-            self._tracks.load(self._tracks.during(files.astype(int), starts, ends)[:, 1]).pieces["track"]
-        )
+        Args:
+            example: A person, a hit or a REF.
 
-    def _learn(self, name: str, training_set: TrainingSet, save: bool) -> Classifier:
-        from posesearch.query.classifiers.training import train
+        Returns:
+            The frames that it stands for, which `train` accepts.
 
-        if training_set.sample:
-            self.vectors(training_set.descriptor)
-        if training_set.detector:
-            from posesearch.query.classifiers.detector_training import train_detector
+        Raises:
+            Error: The REF cannot be read, or has no such person.
+        """
+        return examples.example_frames(self.catalog, example)
 
-            classifier = train_detector(name, training_set, self.store)
-        else:
-            classifier = train(name, training_set, self._tracks)
-        if save:
-            StoredClassifiers(self.store).save(name, *classifier.packed())
-        return classifier
+    def refine(
+        self,
+        query: Subject,
+        right: Iterable[Person] = (),
+        wrong: Iterable[Person] = (),
+        parts: str | None = None,
+    ) -> ClassifierQuery:
+        """Improve a search with marks on its hits (relevance feedback). Nothing is stored.
+
+        Args:
+            query: One person's pose or a classifier, as for `query`.
+            right: People who hold the pose.
+            wrong: People who do not. Their moments are left out of the new query's hits.
+            parts: As for `query`; a classifier keeps its own.
+
+        Returns:
+            A query whose `classifier` has learnt from the marks, and can be given to `save_classifier`.
+
+        Raises:
+            Error: The query is a pair or a movement.
+        """
+        return learning.refine(self.catalog, self.make_query(query), right, wrong, parts)
 
     def classifiers(self) -> list[str]:
-        return StoredClassifiers(self.store).names()
+        """Return the names of the stored classifiers."""
+        return self.catalog.classifiers.names()
 
     def classifier(self, name: str) -> Classifier:
-        """A stored classifier. If its descriptor has changed since, it is trained again from its examples."""
-        kept = Classifier.unpacked(name, *StoredClassifiers(self.store).load(name))
-        current = kept.version == load_descriptor(kept.descriptor).version
-        return kept if current else self._learn(name, kept.training_set, save=True)
+        """Load a stored classifier. If its descriptor has changed, it is trained again from its examples.
+
+        Args:
+            name: Its name.
+
+        Returns:
+            The classifier, which `query` accepts.
+
+        Raises:
+            Error: The library has no classifier of that name.
+        """
+        return learning.load(self.catalog, name)
+
+    def save_classifier(self, name: str, classifier: Classifier) -> Classifier:
+        """Store a classifier, in place of any other of that name.
+
+        Args:
+            name: The name to store it under.
+            classifier: What `train` or `refine` gave.
+
+        Returns:
+            The classifier under its new name.
+
+        Raises:
+            Error: The name is empty or cannot be typed.
+        """
+        return learning.save(self.catalog, classifier, name)
 
     def remove_classifier(self, name: str) -> None:
-        StoredClassifiers(self.store).remove(name)
+        """Delete a stored classifier.
 
+        Args:
+            name: Its name.
 
-def _described(passage: PoseSequence, descriptor: str) -> Poses:
-    """The passage's poses, with all that a descriptor reads."""
-    if not load_descriptor(descriptor).needs_pixels:
-        return passage.poses
-    from posesearch.indexer.appearances import appearances
-
-    if passage.path is None:
-        raise Error("HOG compares pixels, and this pose comes from no picture; choose another descriptor")
-    return replace(passage.poses, appearance=appearances(passage.path, passage.times, passage.poses))
+        Raises:
+            Error: The library has no classifier of that name.
+        """
+        self.catalog.classifiers.remove(name)

@@ -1,7 +1,6 @@
 """The people at a moment of any file, and one person through a stretch of time."""
 
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +11,8 @@ from posesearch.estimators import DEFAULT, ESTIMATORS, load_estimator
 from posesearch.pose.boxes import iou
 from posesearch.pose.person import Person
 from posesearch.pose.poses import Floats, Poses
-from posesearch.refs import Ref, resolve_path
+from posesearch.refs import AnyPath, Ref, resolve_path
 
-AnyPath = str | PathLike[str]
 SAME_PERSON = 0.3  # IoU of two estimates' busts
 
 

@@ -47,14 +47,14 @@ def agrees_with_exact_search(library, query=QUERY, top=5, **options):
 )
 def test_a_large_library_returns_the_exact_top_twenty(large, options, monkeypatch):
     exact = large.query(QUERY, top=None, **options)[:20]
-    monkeypatch.delattr(engine.Search, "_exact")
+    monkeypatch.delattr(engine, "_exhaustive")
     assert [hit.ref for hit in large.query(QUERY, **options)] == [hit.ref for hit in exact]
     assert cache_files(large, "*.coarse.faiss")
 
 
 def test_a_limit_for_each_film_does_not_make_a_search_read_everything(large, monkeypatch):
     best = large.query(QUERY, top=2)
-    monkeypatch.delattr(engine.Search, "_exact")
+    monkeypatch.delattr(engine, "_exhaustive")
     assert [hit.ref for hit in large.query(QUERY, per_film=2)] == [hit.ref for hit in best]
 
 
@@ -71,7 +71,7 @@ def test_a_long_descriptor_is_projected_built_when_first_asked_for_and_kept(libr
 def test_a_moment_that_spans_many_chunks_comes_back_whole(library):
     still = figure("warrior")[[0] * 26]
     path = add_film(library, "take.mp4", [[piece(still, 0, step=4)]])
-    (file,), tracks = library.file_ids([path]), StoredTracks(library.store)
+    (file,), tracks = library.catalog.file_ids([path]), StoredTracks(library.store)
     track = library.people(path, at=1)[0].track
     for n in range(1, 80):
         more = piece(still, n * 4.04, step=4)

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -192,5 +193,6 @@ def test_the_docs_cover_every_command_and_option(name):
         page.read_text(encoding="utf-8") for page in (Path(__file__).parents[1] / "docs").glob("*.md")
     )
     options = [param for param in commands.commands[name].params if isinstance(param, click.Option)]
+    shown = set(re.findall(r"(?<![\w-])--?[a-z][a-z-]*", docs))
     assert f"posesearch {name}" in docs
-    assert [o.opts for o in options if not any(flag in docs for flag in o.opts + o.secondary_opts)] == []
+    assert [o.opts for o in options if not shown & {*o.opts, *o.secondary_opts}] == []

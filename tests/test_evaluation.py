@@ -16,6 +16,8 @@ from posesearch.demo.scenes import Actor, Shot, blend, write_film, write_picture
 from posesearch.evaluation import evaluate, rankings
 from posesearch.evaluation.pcp import endpoint_errors
 from posesearch.pose.skeleton import COCO, POINT, points
+from posesearch.query.search import probe_for
+from posesearch.query.spec import PoseQuery, SearchOptions
 
 LIMBS = ("--descriptor", "limbs")
 
@@ -115,7 +117,10 @@ def test_rankings_are_those_that_a_query_gives(demo_library, demo_film, descript
     people = [demo_library.people(demo_film.path, time)[0] for time in (1.5, 5.5)]
     files = [file.id for file in demo_library.files()]
     expected = [demo_library.query(p, top=None, per="person", descriptor=descriptor) for p in people]
-    searches = [(demo_library.probe(person, descriptor)[1], 10) for person in people]
+    searches = [
+        (probe_for(demo_library.catalog, PoseQuery(person), SearchOptions(descriptor=descriptor)), 10)
+        for person in people
+    ]
     ranked = rankings.ranked_tracks(demo_library, files, descriptor, searches)
     assert [tracks.tolist() for tracks in ranked] == [[hit.person.track for hit in hits] for hits in expected]
 

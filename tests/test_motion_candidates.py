@@ -11,6 +11,7 @@ from posesearch.media import MediaInfo
 from posesearch.pose.named import named_poses
 from posesearch.pose.poses import Poses
 from posesearch.pose.tracks import Piece, Shot
+from posesearch.query import engine
 
 FILMS, SHOTS, KEYS, FRAMES_A_KEY, RATE = 3, 110, 25, 3, 25
 FRAMES = (KEYS - 1) * FRAMES_A_KEY + 1
@@ -47,9 +48,11 @@ def library(tmp_path_factory):
     [("query_motion", "@3.2-5.2#1"), ("query_motion", "@3.2-5.2#1+2"), ("query_together", "@3.5#1+2")],
 )
 @pytest.mark.parametrize("films", [None, ("1.mp4", "2.mp4")])
-def test_candidates_give_the_best_hits_of_an_exhaustive_search(library, search, ending, films):
+def test_candidates_give_the_best_hits_of_an_exhaustive_search(library, search, ending, films, monkeypatch):
     ref = f"{library.path.with_name('0.mp4')}{ending}"
     films = films and [library.path.with_name(name) for name in films]
-    quick, exact = (getattr(library, search)(ref, top=top, films=films) for top in (5, None))
+    exact = getattr(library, search)(ref, top=None, films=films)
+    monkeypatch.delattr(engine, "_exhaustive")
+    quick = getattr(library, search)(ref, top=5, films=films)
     assert [hit.ref for hit in quick] == [hit.ref for hit in exact[:5]]
     assert [hit.score for hit in quick] == pytest.approx([hit.score for hit in exact[:5]], abs=0.01)

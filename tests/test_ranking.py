@@ -85,7 +85,9 @@ def test_a_shot_scores_as_its_best_track_by_the_papers_strategies(library, top_k
         ]
         return np.mean(sorted(frames)[-top_k:]) / 36
 
-    hits = library.query(person, None, "shot", "B", mirror=False, top_k=top_k, interval=interval)
+    hits = library.query(
+        person, None, per="shot", descriptor="B", mirror=False, top_k=top_k, interval=interval
+    )
     assert {hit.start: hit.score for hit in hits} == pytest.approx(
         {n: max(map(track_score, shot)) for n, shot in enumerate(shots)}, abs=1e-4
     )

@@ -18,6 +18,7 @@ from posesearch import Error, Library
 from posesearch.demo.scenes import write_picture
 from posesearch.export import SUFFIXES
 from posesearch.pose.named import load_pose
+from posesearch.query.resolve import shot_of
 from posesearch.web.server import Server
 
 
@@ -57,7 +58,7 @@ def test_a_port_in_use_is_explained(own_library):
         {"Origin": "http://films.example"},
         {"Origin": "http://127.0.0.1:1"},
         {"Origin": "null"},
-        {"Sec-Fetch-AppState": "cross-site"},
+        {"Sec-Fetch-Site": "cross-site"},
     ],
 )
 def test_requests_from_other_sites_are_refused(site, hits, headers):
@@ -68,7 +69,7 @@ def test_requests_from_other_sites_are_refused(site, hits, headers):
 
 
 def test_a_link_from_elsewhere_opens_the_page_which_may_load_only_its_own_files(site):
-    page = site.get("", headers={"Sec-Fetch-AppState": "cross-site", "Host": "localhost:8000"})
+    page = site.get("", headers={"Sec-Fetch-Site": "cross-site", "Host": "localhost:8000"})
     assert page.status_code == 200
     assert "default-src 'self'" in page.headers["Content-Security-Policy"]
 
@@ -125,10 +126,10 @@ def test_the_page_lists_what_the_python_interface_finds(site):
 def test_the_own_shot_stays_out_after_marking(site, hits):
     address = f"moment={hits[0]['moment']}&other-shots=on&right={hits[1]['moment']}"
     with Library(site.db) as library:
-        own = library.shot_of(library.person(hits[0]["ref"]))
+        own = shot_of(library.catalog, library.person(hits[0]["ref"]))
         found = site.call("search", address=address, top=5)["hits"]
         assert len(found) == 5
-        assert own not in {library.shot_of(library.person(hit["ref"])) for hit in found}
+        assert own not in {shot_of(library.catalog, library.person(hit["ref"])) for hit in found}
 
 
 @pytest.mark.parametrize("suffix", [suffix for suffix in SUFFIXES if suffix not in (".jpg", ".jpeg")])

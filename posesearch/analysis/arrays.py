@@ -4,19 +4,23 @@ from typing import Any
 
 import numpy as np
 
-from posesearch.db.files import Files
-from posesearch.db.store import Store
-from posesearch.db.tracks import StoredTracks
-from posesearch.pose.descriptors import Descriptor
+from posesearch.db.catalog import Catalog
+from posesearch.indexer.indexing import descriptor_index
+from posesearch.pose.descriptors import DESCRIPTORS, load_descriptor
 from posesearch.pose.skeleton import POINTS
 from posesearch.pose.tracks import Tracks
+from posesearch.refs import Paths
 
 
-def arrays(store: Store, files: list[int] | None, descriptor: Descriptor | None) -> dict[str, Any]:
+def arrays(catalog: Catalog, films: Paths | None, descriptor_name: str | None) -> dict[str, Any]:
     """A row for each pose: `film` (a position in `paths`), `shot`, `track`, `time`, `key` (false where the
     pose is interpolated), `points`, `stickman` and, with a descriptor, `vectors`.
     """
-    known = Files(store).all()
+    descriptor = None
+    if name := descriptor_name and DESCRIPTORS.spelling(descriptor_name):
+        descriptor_index(catalog, name)
+        descriptor = load_descriptor(name)
+    known, files = catalog.files.all(), catalog.file_ids(films)
     ids = np.array([file.id for file in known])
 
     def columns(tracks: Tracks) -> dict[str, Any]:
@@ -34,7 +38,7 @@ def arrays(store: Store, files: list[int] | None, descriptor: Descriptor | None)
         }
         return table | ({"vectors": descriptor.describe(poses)} if descriptor and len(poses) else {})
 
-    stored = StoredTracks(store)
+    stored = catalog.tracks
     batches = stored.batches(files or ids.tolist(), bool(descriptor and descriptor.needs_pixels))
     tables = [columns(tracks) for tracks in batches if len(tracks)] or [columns(stored.load([]))]
     joined = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from posesearch.db.files import File
-from posesearch.pose.poses import SEEN, Flags, Floats
+from posesearch.db.catalog import Catalog
+from posesearch.errors import Error
+from posesearch.pose.parts import compared_parts
+from posesearch.pose.poses import SEEN, Flags
 from posesearch.pose.skeleton import LIMBS, OPPOSITE_PART
 from posesearch.pose.tracks import Tracks
-from posesearch.query.engine import Search
-
-LIKE = 0.8  # the score from which a pose counts as the query's, unless the user names another
+from posesearch.query.search import effective_options, scope_of, scorer_for
+from posesearch.query.spec import NOT_FOR_COUNTS, ClassifierQuery, PoseQuery, Query, SearchOptions
 
 
 @dataclass(frozen=True)
@@ -36,15 +37,26 @@ class Timeline:
         }
 
 
-def timelines(search: Search, files: list[File], parts: Floats, min_score: float) -> list[Timeline]:
-    """One for each file, also without a hit. `parts` is (10,): how much each part counts in the query."""
+def timelines(catalog: Catalog, query: Query, options: SearchOptions) -> list[Timeline]:
+    """Return a timeline for each file, also for those without a hit."""
+    if not isinstance(query, PoseQuery | ClassifierQuery):
+        raise Error("only one person's pose can be counted; search for that, or look at the moments")
+    options.refuse(NOT_FOR_COUNTS, "counting")
+    scope = scope_of(catalog, query, effective_options(query, options))
+    scorer = scorer_for(catalog, query, scope)
+    shown = (
+        query.person.pose if isinstance(query, PoseQuery) else query.classifier.training_set.positives.poses
+    )
+    parts = compared_parts(shown, scope.options.parts)
+    files = catalog.files.all() if scope.files is None else list(catalog.files.by_id(scope.files).values())
+    min_score = query.threshold if options.min_score is None else options.min_score
     needed = parts >= parts.max() / 2
     needed &= LIMBS if (needed & LIMBS).any() else True
     spans: dict[int, list[Any]] = {file.id: [] for file in files}
     in_view: Counter[int] = Counter()
-    for tracks, matches in search.everything():
+    for tracks in scope.batches(scorer.needs_pixels):
+        matches = scorer.rank(tracks)
         in_view.update(_seconds_in_view(tracks, needed))
-        matches["score"] = search.probe.unit(matches["score"])
         for file, *span in matches[matches["score"] >= min_score][
             ["file", "start", "end", "time", "score"]
         ].tolist():

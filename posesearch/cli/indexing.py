@@ -152,7 +152,7 @@ def remove(paths: tuple[Path, ...], classifiers: tuple[str, ...], db: Path | Non
     if not paths and not classifiers:
         raise click.UsageError("Name the files or folders to forget, or a --classifier.")
     with open_library(db) as library:
-        library.file_ids(paths)  # one wrong name must leave everything as it is
+        library.catalog.file_ids(paths)  # one wrong name must leave everything as it is
         with library.store.writing():
             for name in classifiers:
                 library.remove_classifier(name)

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 from click.core import ParameterSource
 
 from posesearch.cli import common
 from posesearch.cli.common import emit, open_library, remark
+from posesearch.query.spec import NOT_FOR_COUNTS, NOT_FOR_MOTION, Order, Per, PoseQuery, SearchOptions
 from posesearch.refs import Ref, format_time
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def _top(context: click.Context, option: click.Parameter, value: str) -> int | N
 @click.option("--together", is_flag=True, help="Find two people at once; end REF in #1+2 to choose them.")
 @click.option(
     "--top",
-    default="20",
+    default=str(SearchOptions.top),
     metavar="N|all",
     callback=_top,
     show_default=True,
@@ -46,12 +46,20 @@ def _top(context: click.Context, option: click.Parameter, value: str) -> int | N
 @click.option(
     "--mirror/--no-mirror", default=None, help="Match mirror images too. [default: on, but off for one arm]"
 )
-@click.option("--per", type=click.Choice(["moment", "shot", "person"]), default="moment", show_default=True)
+@click.option("--per", type=click.Choice(get_args(Per)), default=SearchOptions.per, show_default=True)
 @click.option(
-    "--top-k", type=click.IntRange(1), default=10, show_default=True, help="Best frames to average."
+    "--top-k",
+    type=click.IntRange(1),
+    default=SearchOptions.top_k,
+    show_default=True,
+    help="Best frames to average.",
 )
 @click.option(
-    "--interval", type=click.IntRange(1, 250), default=5, show_default=True, help="Query frames to try."
+    "--interval",
+    type=click.IntRange(1, 250),
+    default=SearchOptions.interval,
+    show_default=True,
+    help="Query frames to try.",
 )
 @click.option(
     "--film",
@@ -62,7 +70,7 @@ def _top(context: click.Context, option: click.Parameter, value: str) -> int | N
 )
 @click.option("--per-film", type=click.IntRange(1), help="At most this many hits from each file.")
 @click.option("--other-shots", is_flag=True, help="Leave out the query's own shot.")
-@click.option("--order", type=click.Choice(["score", "time"]), default="score", show_default=True)
+@click.option("--order", type=click.Choice(get_args(Order)), default=SearchOptions.order, show_default=True)
 @click.option("--count", is_flag=True, help="Instead of the hits, count them and their seconds in each film.")
 @click.option(
     "-o",
@@ -78,8 +86,6 @@ def query(
     named: str | None,
     motion: bool,
     together: bool,
-    top: int | None,
-    order: str,
     count: bool,
     output: str | None,
     db: Path | None,
@@ -99,35 +105,29 @@ def query(
     if count and output:
         raise click.UsageError("--count prints a table and takes no -o; use --format csv to keep it.")
     if count:
-        _refuse("--count", "per", "per_film", "other_shots")
-    together = together or (ref is not None and len(ref.numbers) == 2)
-    if motion or together:
-        still = ("descriptor", "top_k", "interval") if motion else ()
-        _refuse("--motion" if motion else "--together", "named", "classifier", "count", *still)
-        options = {name: value for name, value in options.items() if name not in still}
+        _refuse("--count", *NOT_FOR_COUNTS)
+    if motion:
+        _refuse("--motion", "named", "classifier", "count", *NOT_FOR_MOTION)
+    elif together or (ref is not None and len(ref.numbers) == 2):
+        _refuse("--together", "named", "classifier", "count")
     options["films"] = options["films"] or None
     with open_library(db) as library:
         if output:
             check_output(output, library.stored)
-        subject = ref or (library.classifier(classifier) if classifier is not None else _named(str(named)))
+        if named is not None:
+            subject: Any = PoseQuery(_named(named), named)
+        else:
+            subject = ref or library.classifier(str(classifier))
+        subject = library.make_query(subject, motion, together or None)
         if count:
-            for name in ("per", "per_film", "other_shots"):
-                del options[name]
             emit(style, [timeline.record() for timeline in library.timelines(subject, **options)])
             return
-        floor = options["min_score"]
-        search: Any = library.query_together if together else library.query
-        if motion:
-            search = partial(library.query_motion, together=together or None)
-        hits = search(subject, top=top and top + (floor is not None), **options)
-        if top is not None and len(hits) > top:
-            remark(f"More than these {top} hits score {floor:g} or above; --top all lists every one")
-            del hits[top:]
-        if order == "time":
-            hits.sort(key=lambda hit: (hit.path, hit.time))
+        hits = library.query(subject, **options)
+        if hits.more:
+            remark(f"More than these {len(hits)} hits reach --min-score; --top all lists every one")
         print_hits(hits, style)
         if output:
-            remark(f"Wrote {save_hits(output, hits, name=named, indexed=library.stored)}")
+            remark(f"Wrote {save_hits(output, hits, indexed=library.stored)}")
 
 
 def _refuse(mode: str, *names: str) -> None:
@@ -181,7 +181,7 @@ def pose(ref: Ref, output: str | None, draw: str, estimator: str | None, db: Pat
 
     For an indexed file these are the stored people.
     """
-    from posesearch.collection import default_path
+    from posesearch.db.catalog import default_path
     from posesearch.export import PICTURES, check_output, save_people
     from posesearch.moments import estimate, numbered
     from posesearch.pose.parts import in_view

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from posesearch.errors import Error
 
 if TYPE_CHECKING:
-    from posesearch.collection import Paths
     from posesearch.evaluation.experiments import Findings
     from posesearch.indexer.coordinator import Report
+    from posesearch.refs import Paths
 
 # Each is a function from a `Setup` to `Findings`.
 EXPERIMENTS = {
@@ -41,15 +41,15 @@ def evaluate(
 
     The files are indexed into a temporary library, or into `db`, which makes the next run quick.
     """
-    from posesearch.collection import resolved
     from posesearch.estimators import ESTIMATORS
     from posesearch.evaluation.experiments import Setup
     from posesearch.pose.descriptors import DESCRIPTORS
+    from posesearch.refs import resolve_paths
 
-    if not (paths := resolved(data)):
+    if not (paths := resolve_paths(data)):
         raise Error("there is nothing to evaluate on; name a table of labels, or annotated poses")
     experiment = experiment or ("retrieval" if paths[0].suffix.lower() in (".csv", ".tsv") else "pcp")
     if experiment not in EXPERIMENTS:
         raise Error(f"there is no experiment named {experiment!r}; choose one of {', '.join(EXPERIMENTS)}")
-    names = ESTIMATORS.spellings(estimators), resolved(db), DESCRIPTORS.spellings(descriptors or "all")
+    names = ESTIMATORS.spellings(estimators), resolve_paths(db), DESCRIPTORS.spellings(descriptors or "all")
     return resolve_name(EXPERIMENTS[experiment])(Setup(paths, *names, parts, mirror, jobs, progress))

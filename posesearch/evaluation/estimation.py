@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from posesearch import media
-from posesearch.collection import KEYPOINTS
+from posesearch.db.catalog import KEYPOINTS
 from posesearch.errors import Error
 from posesearch.evaluation.difficulty import accuracy_by, factors
 from posesearch.evaluation.experiments import Findings, Setup

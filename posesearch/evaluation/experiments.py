@@ -10,7 +10,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from posesearch.collection import KEYPOINTS
+from posesearch.db.catalog import KEYPOINTS
 from posesearch.errors import Error
 from posesearch.library import Library
 from posesearch.refs import is_file

@@ -15,6 +15,7 @@ from posesearch.evaluation.experiments import Findings, Setup
 from posesearch.evaluation.labels import read_labels
 from posesearch.evaluation.rankings import classifier
 from posesearch.evaluation.retrieval import SEEDS, TOP_K, benchmark_of, mean_ap
+from posesearch.indexer.indexing import descriptor_index
 from posesearch.library import Library
 from posesearch.pose.poses import Floats, Ints
 from posesearch.query.classifiers.classifier import DETECTORS
@@ -34,7 +35,7 @@ def run(setup: Setup) -> Findings:
     labels = read_labels(setup.data)
     precisions: dict[str, dict[str, list[Floats]]] = defaultdict(lambda: defaultdict(list))
     with setup.library(dict.fromkeys(label.path for label in labels)) as library:
-        library.vectors("hog")
+        descriptor_index(library.catalog, "hog")
         benchmark = benchmark_of(library, labels)
         mirror = bool(setup.mirror) if benchmark.video else setup.mirror
         for pose, task in benchmark.tasks.items():
@@ -70,5 +71,5 @@ def _rankings(
     for kind, name in NAMES.items():
         training_set = replace(linear.training_set, own_tracks=spared, detector=kind)
         trained = train_detector(name, training_set, library.store, hold_out=False) if kind else linear
-        hits = library.query(trained, None, "person", mirror=mirror, top_k=TOP_K, films=paths)
+        hits = library.query(trained, None, per="person", mirror=mirror, top_k=TOP_K, films=paths)
         yield name, np.array([hit.person.track for hit in hits], int)

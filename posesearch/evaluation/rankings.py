@@ -7,11 +7,12 @@ import numpy as np
 
 from posesearch.db.tracks import StoredTracks
 from posesearch.evaluation.benchmark import Fold, Sample, evenly
-from posesearch.library import FRAMES_AN_EXAMPLE, Library
+from posesearch.library import Library
 from posesearch.moments import PoseSequence
 from posesearch.pose.descriptors import Probe, load_descriptor
 from posesearch.pose.poses import Ints, Poses
 from posesearch.query.classifiers.classifier import Classifier, Examples, TrainingSet
+from posesearch.query.classifiers.examples import FRAMES_AN_EXAMPLE
 from posesearch.query.classifiers.training import train
 from posesearch.query.ranking import MATCH, by_score, rank
 
@@ -34,7 +35,7 @@ def ranked_tracks(
         products = np.concatenate([descriptor.describe(poses) @ weights.T for poses in blocks])
         for matches, (probe, top_k), own in zip(found, searches, np.split(products, bounds, 1), strict=True):
             raw, mirrored = replace(probe, weights=np.eye(own.shape[1], dtype=np.float32))(own)
-            matches.append(rank(tracks, raw, probe.unit(raw), mirrored, "person", top_k))
+            matches.append(rank(tracks, raw, probe.unit, mirrored, "person", top_k))
     return [by_score(np.concatenate(matches))["track"] for matches in found]
 
 

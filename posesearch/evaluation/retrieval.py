@@ -16,11 +16,14 @@ from posesearch.evaluation.rankings import classifier, ranked_tracks
 from posesearch.evaluation.reports import SHOT_SCORES, draw_curves, tables
 from posesearch.evaluation.stills import stills_benchmark
 from posesearch.evaluation.videos import video_benchmark
+from posesearch.indexer.indexing import descriptor_index
 from posesearch.library import Library
 from posesearch.pose.descriptors import Probe, load_descriptor
 from posesearch.pose.descriptors.frame import all_in_view
 from posesearch.pose.parts import compared_parts, trust
 from posesearch.pose.poses import Flags, Floats, Poses
+from posesearch.query.search import probe_for
+from posesearch.query.spec import PoseQuery, SearchOptions
 
 TOP_K, INTERVAL = SHOT_SCORES["both"]
 SEEDS = 3  # where negatives are sampled
@@ -102,7 +105,7 @@ def _measured(
         for file in library.files():
             if file.id in benchmark.files and not file.path.exists():
                 raise Error(f"{file.path} does not exist, and {name} compares pixels; put it there")
-        library.vectors(name)
+        descriptor_index(library.catalog, name)
     trials = list(_trials(library, benchmark, name, setup))
     searches = [(trial.probe, trial.top_k) for trial in trials if trial.probe]
     rankings = iter(ranked_tracks(library, benchmark.files, name, searches))
@@ -127,7 +130,14 @@ def _trials(library: Library, benchmark: Benchmark, name: str, setup: Setup) -> 
         for number, query in enumerate(task.queries):
             probes = {}
             if query.person and _shows(query.person.pose, setup.parts):
-                probes = {n: library.probe(query.person, name, setup.parts, mirror, n)[1] for n in intervals}
+                probes = {
+                    n: probe_for(
+                        library.catalog,
+                        PoseQuery(query.person),
+                        SearchOptions(descriptor=name, parts=setup.parts, mirror=mirror, interval=n),
+                    )
+                    for n in intervals
+                }
             on_test = [
                 ("query_on_test", fold.test & query.searched) for fold in task.folds if number in fold.queries
             ]

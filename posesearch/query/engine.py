@@ -1,190 +1,128 @@
-"""The one search behind every mode: candidates from the vector files, then exact scores of their frames."""
+"""The search driver for every kind of query: draw candidates, score them exactly, and know when to stop."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from posesearch.db.ann.index import AnnIndex
 from posesearch.db.tracks import StoredTracks
-from posesearch.errors import Error
-from posesearch.pose.descriptors import Descriptor, Probe
-from posesearch.pose.poses import Flags, Floats, Ints
+from posesearch.pose.poses import Flags, Ints
 from posesearch.pose.tracks import Tracks
-from posesearch.query.ranking import MATCH, by_score, rank
+from posesearch.query.ranking import MATCH, by_score
+from posesearch.query.spec import SearchOptions
 
-PER = ("moment", "shot", "person")
 EXACT_KEYS = 5000  # key poses, about ten minutes of TV, up to which everything is scored
-BLOCK_VALUES = 220_000  # frames times dimensions that are described at a time; they stay in the cache
-KEYS_A_HIT, PIECES_A_HIT = 30, 2  # candidates in the first round
-TIE = 0.0005  # on the 0..1 scale
+KEYS_A_CANDIDATE = 20  # key poses that can be scored exactly in the time that one candidate takes
+GROWTH = 1.5  # of the number of candidates from round to round, once there are enough hits; else its square
+TIE = 0.0005  # scores this close count as equal
 
 _pools = ThreadpoolController()
 
 
 @dataclass(frozen=True)
-class Wanted:
-    """Which hits to return. `files` and `without_shot` are ids."""
+class Scope:
+    """The part of a library that is searched: all files or those with these ids, less one shot."""
 
-    top: int | None = 20
-    per: str = "moment"
-    top_k: int = 10
-    min_score: float | None = None
+    tracks: StoredTracks
+    options: SearchOptions
     files: list[int] | None = None
-    per_file: int | None = None
     without_shot: int | None = None
 
-    def __post_init__(self) -> None:
-        if self.per not in PER:
-            raise Error(f"hits cannot be listed per {self.per!r}; choose one of {', '.join(PER)}")
-        for name in ("top", "top_k", "per_file"):
-            if (value := getattr(self, name)) is not None and (isinstance(value, str) or value < 1):
-                raise Error(f"{name} is {value!r}; give a number from 1 up (top=None ranks everything)")
-        if self.min_score is not None and not 0 <= self.min_score <= 1:
-            raise Error(f"the least score is {self.min_score}; give one from 0 to 1")
+    @cached_property
+    def pieces(self) -> Ints | None:
+        """(N, 2) ids and key pose counts of the pieces of the chosen files, or None for all files."""
+        return None if self.files is None else self.tracks.sizes(self.files)
 
-    def most(self, tracks: StoredTracks) -> int | None:
-        """`top`, or as many as a limit for each file allows: looking for more would read everything."""
-        if self.top is None or self.per_file is None:
-            return self.top
-        files = tracks.peopled_files()
+    def holds(self, pieces: Ints) -> Flags:
+        """Return whether each piece belongs to a file that is searched."""
+        return np.ones(len(pieces), bool) if self.pieces is None else np.isin(pieces, self.pieces[:, 0])
+
+    def batches(self, appearance: bool) -> Iterator[Tracks]:
+        """Yield all of its tracks, a few whole shots at a time."""
+        return filter(len, self.tracks.batches(self.files, appearance))
+
+    def most_hits(self) -> int | None:
+        """Return `top`, or as many as the limit for each film allows: seeking more would read everything."""
+        top, per_film = self.options.top, self.options.per_film
+        if top is None or per_film is None:
+            return top
+        files = self.tracks.peopled_files()
         count = len(files if self.files is None else np.intersect1d(files, self.files))
-        return min(self.top, self.per_file * max(count, 1))
+        return min(top, per_film * max(count, 1))
 
-    def among(self, matches: np.ndarray) -> np.ndarray:
-        """Those of the ranked matches that may be returned, but for their number and score."""
+    def select(self, matches: np.ndarray) -> np.ndarray:
+        """Return those of some ranked matches that lie in the scope and within the limit for each film."""
         matches = matches[matches["shot"] != (self.without_shot or 0)]
         if self.files is not None:
             matches = matches[np.isin(matches["file"], self.files)]
-        if self.per_file is not None:
+        if self.options.per_film is not None:
             order = np.argsort(matches["file"], kind="stable")
             files = matches["file"][order]
-            matches = matches[
-                np.sort(order[np.arange(len(order)) - np.searchsorted(files, files) < self.per_file])
-            ]
+            rank_in_file = np.arange(len(order)) - np.searchsorted(files, files)
+            matches = matches[np.sort(order[rank_in_file < self.options.per_film])]
         return matches
 
 
-def frame_scores(tracks: Tracks, descriptor: Descriptor, probe: Probe) -> tuple[Floats, Flags]:
-    """The raw score of every frame, and whether it is that of the mirror image."""
-    step = max(BLOCK_VALUES // probe.weights.shape[1], 64)
-    blocks = [
-        probe(descriptor.describe(tracks.poses(slice(start, start + step))))
-        for start in range(0, len(tracks), step)
-    ]
-    raw, mirrored = map(np.concatenate, zip(*blocks, strict=True))
-    return raw, mirrored
+class Round(NamedTuple):
+    """The outcome of scoring some candidates exactly."""
+
+    matches: np.ndarray  # `MATCH` records in the scope, best first
+    bound: float  # the best score that is expected of the candidates that were not drawn
 
 
-class Search:
-    def __init__(
-        self,
-        tracks: StoredTracks,
-        vectors: AnnIndex,
-        descriptor: Descriptor,
-        probe: Probe,
-        wanted: Wanted,
-        scorer: Callable[[Tracks], Floats] | None = None,
-    ) -> None:
-        """A `scorer` gives the (F, D) values that the probe reads, in place of indexed descriptors."""
-        self._tracks, self._vectors, self._scorer = tracks, vectors, scorer
-        self._descriptor, self.probe, self._wanted = descriptor, probe, wanted
-        self._scored: dict[int, tuple[np.ndarray, np.ndarray]] = {}
+class Scorer(Protocol):
+    """What a kind of query gives the driver."""
 
-    @_pools.wrap(limits=1, user_api="blas")  # its products are small, and idle threads spin against the rest
-    def run(self) -> np.ndarray:
-        """`MATCH` records, best first, with scores from 0 to 1."""
-        top = self._wanted.most(self._tracks)
-        matches = self._exact() if top is None or self._is_small() else self._from_candidates(top)
-        matches = matches[:top]
-        matches["score"] = self.probe.unit(matches["score"])
-        return (
-            matches if self._wanted.min_score is None else matches[matches["score"] >= self._wanted.min_score]
-        )
+    ann_index: AnnIndex | None  # None if no index can suggest candidates
+    needs_pixels: bool  # whether tracks are loaded with their HOG features
 
-    def _is_small(self) -> bool:
-        if self._scorer:
-            return True
-        if self._wanted.files is not None:
-            keys = self._tracks.sizes(self._wanted.files)[:, 1].sum()
-            if keys <= EXACT_KEYS:
-                return True
-        self._vectors.refresh()
-        return self._vectors.size <= EXACT_KEYS
+    def rank(self, tracks: Tracks) -> np.ndarray:
+        """Return the `MATCH` records of some whole shots, best first, with scores from 0 to 1."""
 
-    def _ranked(self, tracks: Tracks, raw: Floats, mirrored: Flags) -> np.ndarray:
-        return rank(tracks, raw, self.probe.unit(raw), mirrored, self._wanted.per, self._wanted.top_k)
+    def first_round(self, top: int) -> int:
+        """Return how many candidates usually hold the best `top` hits."""
 
-    def everything(self) -> Iterator[tuple[Tracks, np.ndarray]]:
-        """All tracks, a few shots at a time, with their matches under raw scores."""
-        for tracks in filter(len, self._tracks.batches(self._wanted.files, self._descriptor.needs_pixels)):
-            if self._scorer:
-                yield tracks, self._ranked(tracks, *self.probe(self._scorer(tracks)))
-            else:
-                yield tracks, self._ranked(tracks, *frame_scores(tracks, self._descriptor, self.probe))
+    def rank_candidates(self, count: int, top: int) -> Round:
+        """Score the `count` most promising places of the scope exactly."""
 
-    def _exact(self) -> np.ndarray:
-        found = [matches for _, matches in self.everything()]
-        return self._wanted.among(by_score(np.concatenate([np.zeros(0, MATCH), *found])))
 
-    def _from_candidates(self, top: int) -> np.ndarray:
-        """Score ever more pieces, until those that are left could not be expected to enter the list."""
-        for ids, promised, count in self._rounds(top):
-            matches = self._matches(ids[:count], top)
-            if len(matches) >= top:
-                order = np.argsort(ids)
-                drawn = matches[np.isin(matches["piece"], ids[:count])]
-                surprises = (
-                    drawn["score"] - promised[order[np.searchsorted(ids, drawn["piece"], sorter=order)]]
-                )
-                hope = promised[count] + surprises.max(initial=-np.inf)
-                if self.probe.unit(hope) <= self.probe.unit(matches["score"][top - 1]) + TIE:
-                    return matches
-        return self._exact()
+@_pools.wrap(limits=1, user_api="blas")  # the products are small, and idle threads spin against the rest
+def best_matches(scorer: Scorer, scope: Scope) -> np.ndarray:
+    """Return the `MATCH` records that the options ask for, best first."""
+    top = scope.most_hits()
+    matches = None if top is None else _from_candidates(scorer, scope, top)
+    if matches is None:
+        matches = _exhaustive(scorer, scope)
+    matches = matches[:top]
+    return matches[matches["score"] >= (scope.options.min_score or 0)]
 
-    def _rounds(self, top: int) -> Iterator[tuple[Ints, Floats, int]]:
-        """Candidate pieces and their best key poses' rough scores, falling, with how many to score."""
-        # Rough scores foretell the usual k best, and are rougher for a query of few dimensions.
-        usual = self._wanted.top_k == Wanted.top_k and np.mean(self.probe.weights[0] != 0) > 0.3
-        spare = 1 if usual else 3
-        count, keys = (PIECES_A_HIT * top + 10) * spare, (KEYS_A_HIT * top + 100) * spare
-        while keys < self._vectors.size:
-            pieces, _, scores = self._vectors.candidates(self.probe, keys)
-            firsts = np.sort(np.unique(pieces, return_index=True)[1])
-            while count < len(firsts):
-                yield pieces[firsts], scores[firsts], count
-                count += count // 2
-            keys *= 4
 
-    def _matches(self, ids: Ints, top: int) -> np.ndarray:
-        """Rank these pieces and all scored before, and the further ones that the best hits reach into."""
-        reach = 0.0
-        while True:
-            tracks = self._tracks.load(
-                np.union1d(ids, np.fromiter(self._scored, int)), self._descriptor.needs_pixels
-            )
-            if not len(tracks):
-                return np.zeros(0, MATCH)
-            matches = self._wanted.among(self._ranked(tracks, *self._scores(tracks)))
-            short = matches[:top][matches["cut_short"][:top]]
-            if not len(short):
-                return matches
-            reach = 2 * reach + 1
-            near = self._tracks.during(short["file"], short["start"] - reach, short["end"] + reach)[:, 1]
-            ids = np.intersect1d(near, self._tracks.of_tracks(short["track"]))
-            if np.isin(ids, tracks.pieces["id"]).all():
-                return matches
+def _exhaustive(scorer: Scorer, scope: Scope) -> np.ndarray:
+    found = [scorer.rank(tracks) for tracks in scope.batches(scorer.needs_pixels)]
+    return scope.select(by_score(np.concatenate([np.zeros(0, MATCH), *found])))
 
-    def _scores(self, tracks: Tracks) -> tuple[Floats, Flags]:
-        new = ~np.isin(tracks.pieces["id"], np.fromiter(self._scored, int))
-        if new.any():
-            fresh = tracks.only(new)
-            raw, mirrored = (
-                np.split(a, fresh.first_frames[1:]) for a in frame_scores(fresh, self._descriptor, self.probe)
-            )
-            self._scored.update(
-                zip(fresh.pieces["id"].tolist(), zip(raw, mirrored, strict=True), strict=True)
-            )
-        raws, flags = zip(*(self._scored[piece] for piece in tracks.pieces["id"].tolist()), strict=True)
-        return np.concatenate(raws), np.concatenate(flags)
+
+def _from_candidates(scorer: Scorer, scope: Scope, top: int) -> np.ndarray | None:
+    """Score ever more candidates until the rest could not be expected to enter the list.
+
+    Returns None where scoring everything is as quick.
+    """
+    chosen = None if scope.pieces is None else int(scope.pieces[:, 1].sum())
+    if scorer.ann_index is None or (chosen is not None and chosen <= EXACT_KEYS):
+        return None
+    scorer.ann_index.refresh()
+    keys = scorer.ann_index.size if chosen is None else chosen
+    if keys <= EXACT_KEYS:
+        return None
+    count = scorer.first_round(top) * scorer.ann_index.size // keys  # candidates come from all films
+    while count * KEYS_A_CANDIDATE < keys:
+        matches, bound = scorer.rank_candidates(count, top)
+        enough = len(matches) >= top
+        if enough and bound <= matches["score"][top - 1] + TIE:
+            return matches
+        count = int(count * (GROWTH if enough else GROWTH**2))
+    return None

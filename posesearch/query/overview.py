@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from posesearch.analysis.counts import LIKE
 from posesearch.db.files import Files
 from posesearch.db.store import Store
 from posesearch.db.tracks import StoredTracks
@@ -15,6 +14,7 @@ from posesearch.pose.person import Person
 from posesearch.pose.poses import Flags, Floats, Ints, Poses
 from posesearch.query.people import people_at
 from posesearch.query.probes import pose_probe
+from posesearch.query.spec import POSE_THRESHOLD
 
 KEYS, FRAMES = 80_000, 2500  # key poses whose tracks are sampled, and of their frames those that are compared
 EXAMPLES = 4
@@ -60,7 +60,7 @@ def common_poses(store: Store, count: int = 24) -> list[CommonPose]:
         return []
     poses, pieces = tracks.poses(frames), tracks.pieces[tracks.piece_of[frames]]
     cosines, files = likeness(poses), Files(store).by_id(pieces["file"].tolist())
-    groups = densest_groups(cosines >= LIKE, count)
+    groups = densest_groups(cosines >= POSE_THRESHOLD, count)
     found = []
     for (centre, members), name in zip(groups, _names(poses[[centre for centre, _ in groups]]), strict=True):
         members = members[np.argsort(-cosines[centre, members], kind="stable")]

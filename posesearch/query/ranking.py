@@ -1,5 +1,7 @@
 """From the scores of frames to those of moments, tracks and shots (Eichner et al. 2012, section 9.2)."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from posesearch.pose.poses import Flags, Floats, Ints
@@ -11,7 +13,7 @@ BRIEF_DIP = 0.28  # seconds
 
 MATCH = np.dtype(
     [(name, "i8") for name in ("file", "shot", "track", "piece", "partner")]  # partner: a track, or 0
-    + [(name, "f8") for name in ("start", "end", "time", "score")]
+    + [(name, "f8") for name in ("start", "end", "time", "score", "raw")]  # raw: before the 0..1 scale
     + [("mirrored", "?"), ("cut_short", "?")]  # cut short: its track goes on, in a piece that was not scored
 )
 
@@ -76,8 +78,11 @@ def runs(tracks: Tracks, whole: bool = False) -> tuple[Ints, Ints]:
     return starts, np.append(starts[1:], len(tracks))
 
 
-def rank(tracks: Tracks, raw: Floats, levels: Floats, mirrored: Flags, per: str, top_k: int) -> np.ndarray:
+def rank(
+    tracks: Tracks, raw: Floats, unit: Callable[[Floats], Floats], mirrored: Flags, per: str, top_k: int
+) -> np.ndarray:
     """`MATCH` records, best first, from each frame's raw score and the same on the 0..1 scale."""
+    levels = unit(raw)
     starts, stops = runs(tracks, whole=per != "moment")
     rates = tracks.pieces["rate"][tracks.piece_of]
     k = frames_at(rates, top_k)
@@ -104,6 +109,7 @@ def rank(tracks: Tracks, raw: Floats, levels: Floats, mirrored: Flags, per: str,
         scores,
         mirrored[best],
     )
+    matches["raw"], matches["score"] = scores, unit(scores)
     if per == "moment":
         matches["start"], matches["end"] = tracks.times[first], tracks.ends[stop - 1]
         matches["cut_short"] = (wide_first == starts[run]) & (
@@ -120,7 +126,7 @@ def rank(tracks: Tracks, raw: Floats, levels: Floats, mirrored: Flags, per: str,
 
 
 def by_score(matches: np.ndarray) -> np.ndarray:
-    return matches[np.lexsort((matches["time"], matches["track"], -matches["score"]))]
+    return matches[np.lexsort((matches["time"], matches["track"], -matches["raw"], -matches["score"]))]
 
 
 def without_simultaneous(matches: np.ndarray) -> np.ndarray:

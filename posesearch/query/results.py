@@ -93,6 +93,8 @@ class Hits(list[Hit]):
         name: That of a named pose or classifier.
     """
 
+    more = False  # whether `top` cut off further hits that reach `min_score`
+
     def __init__(
         self,
         hits: Iterable[Hit] = (),

@@ -8,18 +8,16 @@ from urllib.parse import parse_qs
 
 import numpy as np
 
-from posesearch.analysis.counts import LIKE, Timeline
+from posesearch.analysis.counts import Timeline
 from posesearch.errors import Error
 from posesearch.library import Library
-from posesearch.moments import PoseSequence, numbered
+from posesearch.moments import numbered
 from posesearch.pose.named import FARTHEST, load_pose, named_poses
-from posesearch.pose.parts import is_one_sided
 from posesearch.pose.person import Person, most_prominent
 from posesearch.pose.poses import Poses
 from posesearch.pose.skeleton import POINTS
-from posesearch.query.classifiers.classifier import Classifier, Examples
-from posesearch.query.classifiers.feedback import steadied
-from posesearch.query.results import Hit
+from posesearch.query.results import Hit, Hits
+from posesearch.query.spec import ClassifierQuery, PoseQuery, Query
 from posesearch.refs import Ref
 from posesearch.web.films import file_of, ref_of
 
@@ -118,42 +116,28 @@ class Question:
                 return moment
         return None
 
-    def learn(self, name: str) -> Classifier:
-        """From the marks, and from the pose or the classifier's examples that the search began with."""
-        right: list[Person | PoseSequence] = [*self.people, *self.marks["right"].values()]
-        wrong: list[Person | PoseSequence] = [*self.marks["wrong"].values()]
-        parts, descriptor = self.text("parts"), None
-        if base := self.text("classifier"):
-            training_set = self.library.classifier(base).training_set
-            right, wrong = (
-                _passages(training_set.positives) + right,
-                _passages(training_set.negatives) + wrong,
-            )
-            parts, descriptor = training_set.parts, training_set.descriptor
-        return steadied(self.library.train(name, right, wrong, descriptor, parts, sample=True, save=False))
+    @cached_property
+    def query(self) -> Query:
+        """What is searched for, before any marks."""
+        if name := self.text("classifier"):
+            return self.library.make_query(self.library.classifier(name))
+        if self.is_plain:
+            return PoseQuery(self.people[0], self.text("pose"))
+        return self.library.make_query(self.movement or self.people, together=True)
+
+    def refined(self) -> ClassifierQuery:
+        """The query after learning from the marks."""
+        right, wrong = (self.marks[verdict].values() for verdict in ("right", "wrong"))
+        return self.library.refine(self.query, right, wrong, self.text("parts"))
 
     @cached_property
-    def subject(self) -> Person | Classifier:
-        if not self.is_plain:
-            raise Error("only one person's pose can be counted; search for that, or look at the moments")
-        if any(self.marks.values()):
-            return self.learn("marks")
-        return self.people[0] if self.people else self.library.classifier(self.text("classifier") or "")
+    def subject(self) -> Query:
+        return self.refined() if self.is_plain and any(self.marks.values()) else self.query
 
     @property
     def least(self) -> float:
         """The score from which a hit counts as the pose."""
-        usual = 0.5 if self.is_plain and isinstance(self.subject, Classifier) else LIKE
-        return self.number("min-score", float) or usual
-
-    @property
-    def is_mirrored(self) -> bool:
-        """Whether mirror images match, which by default depends on what is asked."""
-        if self.comparison["mirror"] is not None:
-            return self.comparison["mirror"]
-        if self.is_plain and isinstance(self.subject, Classifier):
-            return not self.subject.one_sided
-        return not is_one_sided(self.comparison["parts"])
+        return self.number("min-score", float) or self.subject.threshold
 
     @cached_property
     def comparison(self) -> dict[str, Any]:
@@ -169,32 +153,8 @@ class Question:
         listing = {"per_film": self.number("per-film"), "other_shots": bool(self.text("other-shots"))}
         return self.comparison | listing
 
-    def hits(self, top: int) -> list[Hit]:
-        """Without those that are marked wrong."""
-        if self.movement:
-            return self.library.query_motion(self.movement, top=top, **self.options)
-        if not self.is_plain:
-            return self.library.query_together(self.people, top=top, **self.options)
-        own_shot = self._own_shot()
-        wanted = top + len(self.all("wrong"))
-        while True:
-            found = self.library.query(self.subject, top=wanted, **self.options)
-            kept = [hit for hit in found if not self.mark_in(hit, "wrong")]
-            kept = [hit for hit in kept if not own_shot or self.library.shot_of(hit.person) != own_shot]
-            if len(kept) >= top or len(found) < wanted:
-                return kept[:top]
-            wanted *= 2
-
-    def _own_shot(self) -> int | None:
-        """The shot to leave out here: a classifier that is learnt from marks knows of none."""
-        if self.options["other_shots"] and self.people and isinstance(self.subject, Classifier):
-            return self.library.shot_of(self.people[0])
-        return None
+    def hits(self, top: int) -> Hits:
+        return self.library.query(self.subject, top=top, **self.options)
 
     def timelines(self) -> list[Timeline]:
         return self.library.timelines(self.subject, self.least, **self.comparison)
-
-
-def _passages(examples: Examples) -> list[PoseSequence]:
-    groups = (examples.poses[examples.groups == group] for group in np.unique(examples.groups))
-    return [PoseSequence(None, np.zeros(len(poses)), poses) for poses in groups]

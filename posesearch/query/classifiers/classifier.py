@@ -24,7 +24,14 @@ class Examples:
 
     @classmethod
     def of(cls, examples: Sequence[Poses]) -> Self:
-        return cls(Poses.join(examples), np.arange(len(examples)).repeat([len(poses) for poses in examples]))
+        return cls(
+            Poses.join(examples),
+            np.arange(len(examples)).repeat(np.array([len(poses) for poses in examples], int)),
+        )
+
+    def each(self) -> list[Poses]:
+        """Return the frames of each example."""
+        return [self.poses[self.groups == group] for group in np.unique(self.groups)]
 
     def __len__(self) -> int:
         return len(np.unique(self.groups))
@@ -54,6 +61,7 @@ class TrainingSet:
     parts: str | None = None
     seed: int = 0
     detector: str | None = None  # one of `DETECTORS`, or None for a linear SVM on the descriptor
+    rocchio: bool = False  # whether the SVM is blended with Rocchio's query, as suits a few marks
 
 
 @dataclass(frozen=True, repr=False)
@@ -104,7 +112,7 @@ class Classifier:
         settings = {
             "lesson": {
                 name: getattr(training_set, name)
-                for name in ("descriptor", "sample", "parts", "seed", "detector")
+                for name in ("descriptor", "sample", "parts", "seed", "detector", "rocchio")
             },
             "result": {
                 name: getattr(self, name) for name in ("version", "bias", "margin", "one_sided", "held_out")

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from posesearch.analysis.counts import LIKE
 from posesearch.pose.descriptors import DEFAULT, load_descriptor
 from posesearch.pose.parts import compared_parts
 from posesearch.pose.poses import Floats, Poses
 from posesearch.pose.skeleton import OPPOSITE_PART
 from posesearch.query.classifiers.classifier import Classifier
+from posesearch.query.spec import POSE_THRESHOLD
 
 # Chosen on FLIC and Buffy; benchmarks/marks.py measures them.
 REPULSION = 0.5  # of the wrong examples, against 1 for the right ones
@@ -25,7 +25,7 @@ def mean_query(classifier: Classifier, poses: Poses, parts: Floats) -> Floats:
     return np.stack([descriptor.probe(*side).weights.mean(0) for side in sides])
 
 
-def steadied(classifier: Classifier) -> Classifier:
+def blend_with_rocchio(classifier: Classifier) -> Classifier:
     """The SVM, mixed with Rocchio's query: the mean of the right examples less some of the wrong ones'.
 
     Each is scaled to give 1 for the right examples and 0 at the edge of what counts as the pose.
@@ -41,7 +41,7 @@ def steadied(classifier: Classifier) -> Classifier:
     query = mean_query(classifier, right.poses, parts)
     if len(wrong):
         query -= REPULSION * len(wrong) / (len(wrong) + 1) * mean_query(classifier, wrong.poses, parts)
-    query /= 1 - LIKE
+    query /= 1 - POSE_THRESHOLD
     offset = 1 - float((query @ vectors.T).max(0).mean())
     share = (len(right) - 1) / (len(right) - 1 + EVEN_AT)
     weights = (1 - share) * query + share * classifier.weights / classifier.margin

@@ -1,22 +1,23 @@
 """The movement that a range of any video shows, and whose it is."""
 
 import logging
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 
 from posesearch import media
-from posesearch.collection import Collection
+from posesearch.db.catalog import Catalog
 from posesearch.db.tracks import StoredTracks
 from posesearch.errors import Error
 from posesearch.moments import check_time, numbered
 from posesearch.pose.person import Person, ref_of
 from posesearch.pose.poses import Ints, Poses
 from posesearch.pose.tracks import PIECE_FIELDS, Shot, Tracks
-from posesearch.query.motion.resampling import RATE, Samples, Windows, sample
-from posesearch.query.motion.search import CONTEXT
+from posesearch.query.motion.resampling import CONTEXT, RATE, Samples, Windows, sample
 from posesearch.query.motion.subject_selection import chosen_runs, run_showing, shared_rows
+from posesearch.query.resolve import people_in
 from posesearch.refs import Ref, format_time
 
 SHORTEST, LONGEST = 0.3, 120.0  # seconds
@@ -45,14 +46,25 @@ class Movement:
         return " to ".join(format_time(round(time, 1)) for time in (self.start, self.end))
 
 
-def movement_in(collection: Collection, ref: Ref, together: bool | None) -> Movement:
+def movement_ref(ref: Ref, start: float | None, end: float | None, numbers: Sequence[int]) -> Ref:
+    """Return a REF with the range and the people that were given beside it."""
+    if len(numbers) > 2 or len(set(numbers)) < len(numbers) or min(numbers, default=1) < 1:
+        raise Error(f"{numbers} are not one or two people's numbers; give (1,) or (1, 2), for example")
+    if ref.start is not None and ref.end is None and end is None:
+        raise Error(f"{ref} is one moment, and a movement needs a range, as in {ref.path.name}@12-14.5")
+    start, end = ref.start if start is None else start, ref.end if end is None else end
+    start = 0.0 if start is None and end is not None else start
+    return replace(ref, start=start, end=end, numbers=tuple(numbers) or ref.numbers)
+
+
+def movement_in(catalog: Catalog, ref: Ref, together: bool | None) -> Movement:
     """A missing start or end is the file's own."""
     if together is not None and len(ref.numbers) == 2 - together:
         raise Error(
             f"{ref} names {'one person; name two, as in #1+2' if together else 'two people; name one'}"
         )
-    start, end = _range(collection, ref)
-    tracks = _tracks(collection, ref.path, max(start - CONTEXT, 0), end + CONTEXT)
+    start, end = _range(catalog, ref)
+    tracks = _tracks(catalog, ref.path, max(start - CONTEXT, 0), end + CONTEXT)
     shots = np.unique(tracks.pieces["shot"])
     samples = sample(tracks, Windows(shots, *np.full((len(shots), 2), (start - CONTEXT, end + CONTEXT)).T))
     inside = np.flatnonzero((samples.ticks >= round(start * RATE)) & (samples.ticks < round(end * RATE)))
@@ -60,7 +72,7 @@ def movement_in(collection: Collection, ref: Ref, together: bool | None) -> Move
     if not len(within):
         raise Error(f"nobody was found in {ref}; choose a range that shows a head and shoulders")
     if ref.numbers:
-        named = numbered(ref, collection.people_in(Ref(ref.path, start, ref.end or end)))
+        named = numbered(ref, people_in(catalog, Ref(ref.path, start, ref.end or end)))
         found = [run_showing(within, person) for person in named]
         runs = list(dict.fromkeys(run for run in found if run is not None))
     else:
@@ -77,7 +89,7 @@ def movement_in(collection: Collection, ref: Ref, together: bool | None) -> Move
     middle, time = rows[:, shown[np.abs(shown - rows.shape[1] / 2).argmin()]], np.array((start + end) / 2)
     for row in middle:
         time = samples.within_piece(row, time)
-    people = _people(collection, ref.path, float(time), samples.poses[middle])
+    people = _people(catalog, ref.path, float(time), samples.poses[middle])
     movement = Movement(ref.path, start, end, float(time), people, samples, rows)
     if not ref.numbers:
         whose = "the pair who move most" if len(people) == 2 else "the one who moves most"
@@ -86,8 +98,8 @@ def movement_in(collection: Collection, ref: Ref, together: bool | None) -> Move
     return movement
 
 
-def _range(collection: Collection, ref: Ref) -> tuple[float, float]:
-    if file := collection.stored(ref.path):
+def _range(catalog: Catalog, ref: Ref) -> tuple[float, float]:
+    if file := catalog.stored(ref.path):
         seconds, picture = file.seconds, not file.rate
     elif ref.path.is_file():
         picture = media.is_picture(ref.path)
@@ -112,14 +124,14 @@ def _range(collection: Collection, ref: Ref) -> tuple[float, float]:
     return start, end
 
 
-def _tracks(collection: Collection, path: Path, start: float, end: float) -> Tracks:
+def _tracks(catalog: Catalog, path: Path, start: float, end: float) -> Tracks:
     """Those that reach into a range: stored if possible, else made as the indexer would."""
-    if file := collection.stored(path, end):
-        stored = StoredTracks(collection.store)
+    if file := catalog.stored(path, end):
+        stored = StoredTracks(catalog.store)
         return stored.load(stored.during(np.array([file.id]), np.array([start]), np.array([end]))[:, 1])
     from posesearch.indexer.chunks import analyse
 
-    return unstored(analyse(path, collection.estimator, start, end).shots)
+    return unstored(analyse(path, catalog.estimator, start, end).shots)
 
 
 def unstored(shots: list[Shot]) -> Tracks:
@@ -139,9 +151,9 @@ def unstored(shots: list[Shot]) -> Tracks:
     )
 
 
-def _people(collection: Collection, path: Path, time: float, poses: Poses) -> list[Person]:
+def _people(catalog: Catalog, path: Path, time: float, poses: Poses) -> list[Person]:
     """Those of the frame's numbered people who stand where the poses do."""
-    there = collection.people_in(Ref(path, time))
+    there = people_in(catalog, Ref(path, time))
     people = []
     for row, neck in enumerate(poses.at("neck")):
         there.sort(key=lambda person: float(np.linalg.norm(person.pose.at("neck") - neck)))

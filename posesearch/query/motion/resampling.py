@@ -13,6 +13,7 @@ RATE = 12.5  # samples a second: five for each swing of a quickly waving hand
 LONGEST_GAP = 2.0  # seconds for which somebody may be lost, as in an embrace
 FARTHEST_RETURN = 1.5  # torso lengths between where they were lost and where they are found again
 HANDOVER = 0.5  # seconds for which two tracks may both show somebody who passes from one to the other
+CONTEXT = 0.6  # seconds on either side that a tick's motion features depend on
 HIDDEN_FROM = 0.3  # seconds; across a shorter gap limbs count as seen
 
 

@@ -8,13 +8,13 @@ from posesearch.db.store import Store
 from posesearch.pose.descriptors import Descriptor
 from posesearch.pose.poses import Floats, Ints
 from posesearch.pose.tracks import Tracks
-from posesearch.query.engine import Wanted
+from posesearch.query.engine import Round, Scope
 from posesearch.query.motion.dtw import align, dips
 from posesearch.query.motion.features import DIMENSIONS, SKETCH, MotionFeatures
-from posesearch.query.motion.resampling import RATE, Windows, sample, times_of_keys
+from posesearch.query.motion.resampling import CONTEXT, RATE, Windows, sample, times_of_keys
 from posesearch.query.motion.template import Template
+from posesearch.query.pairs.search import best_couples
 from posesearch.query.ranking import by_score, without_simultaneous
-from posesearch.query.widening import Widening
 
 SHARED = 0.15  # of its length at either end, a hit may overlap the repetitions before and after it
 EXCERPT = 32  # ticks: a longer query draws its candidates by its busiest part
@@ -26,7 +26,7 @@ KEYS_A_PLACE = 16  # looked up for each anchor
 FOR_A_PAIR = 3  # times as many places are kept at each stage, as the best pair is seldom either one's best
 KEYS_A_TICK = 0.7  # as many as the indexer makes at the most
 COARSER = 3  # ticks to a step of the rough alignment
-CONTEXT = 0.6  # seconds on either side that a tick's measures depend on
+PLACES_A_HIT = 11  # candidates in the first round
 
 
 class MotionDescriptor(Descriptor):
@@ -52,18 +52,22 @@ class MotionDescriptor(Descriptor):
         return table
 
 
-class MotionSearch(Widening):
-    def __init__(self, store: Store, vectors: AnnIndex, wanted: Wanted, template: Template) -> None:
-        super().__init__(store, vectors, wanted)
-        self._template = template
+class MotionScorer:
+    """Aligns a movement with tracks. Candidates are the places where a rough alignment fits best."""
+
+    needs_pixels = False
+
+    def __init__(self, store: Store, scope: Scope, ann_index: AnnIndex, template: Template) -> None:
+        self._store, self._scope, self._index, self._template = store, scope, ann_index, template
+        self.ann_index: AnnIndex | None = ann_index
         length = min(template.length, EXCERPT)
         first = int(np.convolve(template.weights, np.ones(length), "valid").argmax())
         self._excerpt = np.arange(first, first + length)
 
-    def ranked(self, tracks: Tracks, windows: Windows | None = None) -> np.ndarray:
-        matches = by_score(self._template.matches(sample(tracks, windows), self.wanted.top is None))
-        if self.wanted.per != "moment":
-            owners = matches["shot"] if self.wanted.per == "shot" else matches["track"]
+    def rank(self, tracks: Tracks, windows: Windows | None = None) -> np.ndarray:
+        matches = by_score(self._template.matches(sample(tracks, windows), self._scope.options.top is None))
+        if self._scope.options.per != "moment":
+            owners = matches["shot"] if self._scope.options.per == "shot" else matches["track"]
             return matches[np.sort(np.unique(owners, return_index=True)[1])]
         cores, margins = matches.copy(), SHARED * (matches["end"] - matches["start"])
         cores["start"] += margins
@@ -71,25 +75,35 @@ class MotionSearch(Widening):
         cores["piece"] = np.arange(len(cores))
         return matches[without_simultaneous(cores)["piece"]]
 
-    def from_candidates(self, count: int) -> np.ndarray:
+    def first_round(self, top: int) -> int:
+        """See `Scorer.first_round`."""
+        return PLACES_A_HIT * top + 60
+
+    def rank_candidates(self, count: int, top: int) -> Round:
+        """See `Scorer.rank_candidates`. The first round is so wide that nothing is expected of the rest."""
+        return Round(self._scope.select(self._rank_best_places(count)), 0.0)
+
+    def _rank_best_places(self, count: int) -> np.ndarray:
         if self._template.people == 1:
             (pieces, firsts, lasts), _ = self._rough(0, count, count)
         else:
             drawn, count = count, FOR_A_PAIR * count
             leads = [self._rough(person, drawn, FOR_A_PAIR * count) for person in (0, 1)]
-            couples = self.best_couples([(places[0], scores) for places, scores in leads], count)
+            couples = best_couples(
+                self._store, self._scope, [(places[0], scores) for places, scores in leads], count
+            )
             pieces, firsts, lasts = np.hstack(
                 [
                     places[:, np.isin(places[0], ids)][:, :count]
                     for (places, _), ids in zip(leads, couples.T, strict=True)
                 ]
             )
-        tracks = self.tracks.load(np.unique(pieces))
+        tracks = self._scope.tracks.load(np.unique(pieces))
         if not len(tracks):
-            return self.ranked(tracks)
+            return self.rank(tracks)
         windows = self._windows(tracks, pieces, firsts, lasts)
-        ids = in_shots(self.store, *windows)
-        return self.ranked(tracks if np.isin(ids, pieces).all() else self.tracks.load(ids), windows)
+        ids = in_shots(self._store, *windows)
+        return self.rank(tracks if np.isin(ids, pieces).all() else self._scope.tracks.load(ids), windows)
 
     def _rough(self, person: int, drawn: int, count: int) -> tuple[Ints, Floats]:
         """The best alignments of one person's excerpt with the 8-bit key poses `drawn` for so many places.
@@ -101,12 +115,12 @@ class MotionSearch(Widening):
         forms = probes.reshape(len(probes), -1, DIMENSIONS)
         anchors, reach = _anchors(forms, weights)
         steps = np.vstack([*_widened(forms[::COARSER]), np.eye(WIDTH, dtype=np.float32)[-1]])
-        pieces, keys, values = self.vectors.around(anchors, KEYS_A_PLACE * drawn, reach, steps)
+        pieces, keys, values = self._index.around(anchors, KEYS_A_PLACE * drawn, reach, steps)
         # Each key pose stands for the steps that are nearer to it than to its neighbours.
         firsts = (np.diff(pieces, prepend=0) != 0) | (np.diff(keys, prepend=0) != 1)
         waits = np.where(np.roll(firsts, -1), COARSER / RATE, values[-1] ** 2)
         counts = np.diff(np.rint((np.cumsum(waits) - waits / 2) * RATE / COARSER), prepend=0).astype(int)
-        columns = np.arange(len(keys)).repeat(counts * self.allowed(pieces))
+        columns = np.arange(len(keys)).repeat(counts * self._scope.holds(pieces))
         if not len(columns):
             return np.zeros((3, 0), int), np.zeros(0)
         firsts = np.diff(np.cumsum(firsts)[columns], prepend=0) != 0

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from posesearch.pose.parts import SELECTIONS, compared_parts, is_one_sided
+from posesearch.pose.parts import SELECTIONS, compared_parts
 from posesearch.pose.poses import Floats, Ints, Poses
 from posesearch.pose.skeleton import OPPOSITE_PART, OPPOSITE_POINT
 from posesearch.query.motion.dtw import align, at_own_tempo, dips
@@ -43,11 +43,10 @@ def views(poses: Poses, parts: Floats, mirror: bool) -> list[list[tuple[Poses, F
 class Template:
     """Of those at (people, ticks) `rows` of some samples. `probes` is (ticks, mirrored, people, view, D)."""
 
-    def __init__(self, samples: Samples, rows: Ints, parts: str | None, mirror: bool | None) -> None:
+    def __init__(self, samples: Samples, rows: Ints, parts: str | None, mirror: bool) -> None:
         self.people, self.length = rows.shape
         compared_parts(samples.poses[rows.ravel()], parts)  # refuses parts that cannot be seen
         chosen = SELECTIONS[parts or "full"].astype(np.float32)
-        mirror = not is_one_sided(parts) if mirror is None else mirror
         self._ways = readings(mirror, self.people)
         seen = [
             [(MotionFeatures(samples.showing(poses)), own) for poses, own in both]

@@ -5,57 +5,74 @@ from dataclasses import replace
 import numpy as np
 
 from posesearch.db.ann.index import AnnIndex
+from posesearch.db.cooccurrence import companions
 from posesearch.db.store import Store
 from posesearch.pose.descriptors import Descriptor, Probe
-from posesearch.pose.parts import is_one_sided
 from posesearch.pose.poses import Floats, Ints, Poses
 from posesearch.pose.tracks import Tracks
-from posesearch.query.engine import BLOCK_VALUES, Wanted
+from posesearch.query.engine import Round, Scope
 from posesearch.query.pairs.geometry import PLACING, Couples, bodies, placing, query_placings, readings
+from posesearch.query.pose_search import BLOCK_VALUES
 from posesearch.query.probes import pose_probe
 from posesearch.query.ranking import MATCH, rank, runs
-from posesearch.query.widening import Widening
 
 OTHER_HAND = 0.9  # of their score, for somebody who is posed as the mirror image of what the scene asks
 KEYS_A_PLACE = 60  # looked up for each of the two
+PLACES_A_HIT = 11  # candidates in the first round
 
 
-class PairSearch(Widening):
-    """`people` holds each one's poses in the query interval, the query's own frame first."""
+def best_couples(store: Store, scope: Scope, leads: list[tuple[Ints, Floats]], count: int) -> Ints:
+    """Return (count, 2) ids of pieces that share frames, from candidates and falling scores for either role.
+
+    A piece that is no candidate for a role is taken to score as the last that is.
+    """
+    ids = np.unique(np.concatenate([pieces for pieces, _ in leads]))
+    couples = companions(store, ids[scope.holds(ids)])
+    couples = np.unique(np.concatenate([couples, couples[:, ::-1]]), axis=0)
+    total = np.zeros(len(couples))
+    for (pieces, scores), column in zip(leads, couples.T, strict=True):
+        if len(pieces):
+            known, firsts = np.unique(pieces, return_index=True)
+            at = np.searchsorted(known, column).clip(max=len(known) - 1)
+            total += np.where(known[at] == column, scores[firsts[at]], scores[-1])
+    return couples[np.argsort(-total, kind="stable")[:count]]
+
+
+class PairScorer:
+    """Scores two people at once. `people` holds each one's query interval, the query's own frame first."""
 
     def __init__(
-        self,
-        store: Store,
-        vectors: AnnIndex,
-        wanted: Wanted,
-        descriptor: Descriptor,
-        people: list[Poses],
-        parts: str | None,
-        mirror: bool | None,
+        self, store: Store, scope: Scope, ann_index: AnnIndex, descriptor: Descriptor, people: list[Poses]
     ) -> None:
-        super().__init__(store, vectors, wanted)
-        mirror = not is_one_sided(parts) if mirror is None else mirror
-        self._descriptor, self.appearance, self._ways = (
-            descriptor,
-            descriptor.needs_pixels,
-            readings(mirror, 2),
-        )
+        self._store, self._scope, self._index, self._descriptor = store, scope, ann_index, descriptor
+        self.ann_index: AnnIndex | None = ann_index
+        self.needs_pixels = descriptor.needs_pixels
+        parts, mirror = scope.options.parts, scope.options.mirrors()
+        self._ways = readings(mirror, 2)
         self._probes = [pose_probe(poses, descriptor, parts, mirror) for poses in people]
         pair = Poses.join([poses[:1] for poses in people])
         self._placings = query_placings(pair, np.array([[0], [1]]), self._ways)[..., 0]
 
-    def from_candidates(self, count: int) -> np.ndarray:
-        found = (self.vectors.candidates(probe, KEYS_A_PLACE * count) for probe in self._probes)
-        couples = self.best_couples([(pieces, scores) for pieces, _, scores in found], 2 * count)
-        return self.ranked(self.tracks.load(np.unique(couples), self.appearance))
+    def first_round(self, top: int) -> int:
+        """See `Scorer.first_round`."""
+        return PLACES_A_HIT * top + 60
 
-    def ranked(self, tracks: Tracks) -> np.ndarray:
+    def rank_candidates(self, count: int, top: int) -> Round:
+        """See `Scorer.rank_candidates`. The first round is so wide that nothing is expected of the rest."""
+        found = (self._index.candidates(probe, KEYS_A_PLACE * count) for probe in self._probes)
+        leads = [(pieces, scores) for pieces, _, scores in found]
+        couples = best_couples(self._store, self._scope, leads, 2 * count)
+        tracks = self._scope.tracks.load(np.unique(couples), self.needs_pixels)
+        return Round(self._scope.select(self.rank(tracks)), 0.0)
+
+    def rank(self, tracks: Tracks) -> np.ndarray:
+        """See `Scorer.rank`."""
         if not len(tracks):
             return np.zeros(0, MATCH)
         starts, stops = runs(tracks)
         shots, ids = (tracks.pieces[name][tracks.piece_of] for name in ("shot", "track"))
         run_of = np.arange(len(starts)).repeat(stops - starts)
-        couples = Couples.among(shots, tracks.times, run_of, everybody=self.wanted.top is None)
+        couples = Couples.among(shots, tracks.times, run_of, everybody=self._scope.options.top is None)
         if not len(couples):
             return np.zeros(0, MATCH)
         scores = self._scores(tracks, couples)
@@ -63,7 +80,7 @@ class PairSearch(Widening):
             (scores - 1e-6 * np.arange(len(scores))[:, None]).argmax(0)
         ].T
         joint, best = _joint_tracks(tracks, couples), scores.max(0)
-        matches = rank(joint, best, best, mirrored, self.wanted.per, self.wanted.top_k)
+        matches = rank(joint, best, np.asarray, mirrored, self._scope.options.per, self._scope.options.top_k)
         at = np.searchsorted(joint.piece_of + 1j * joint.times, matches["piece"] + 1j * matches["time"])
         matches["track"], matches["partner"] = (
             np.append(ids, 0)[rows] for rows in couples.cast(at, swapped[at])

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from posesearch import media
-from posesearch.collection import KEYPOINTS
+from posesearch.db.catalog import KEYPOINTS
 from posesearch.errors import Error
 from posesearch.estimators import DEFAULT
 from posesearch.moments import estimate
@@ -69,7 +69,7 @@ def playback(site: AppState, moment: str, start: float, end: float) -> dict[str,
         file, time = file_of(library, moment.partition("@")[0]), ref.middle or 0.0
         start = max(start, min(time - LONGEST_CLIP / 2, end - LONGEST_CLIP), 0)
         end = min(end, start + LONGEST_CLIP, file.resume_at - 0.1 if file.resume_at else file.seconds)
-        passages = [library.passage(person, start, end) for person in people_of(library, ref)]
+        passages = [library.sequence(person, start, end) for person in people_of(library, ref)]
     start = media.read_frame(file.path, start, site.previews.decoders).time
     site.previews.clip(file, start, end)
     return {

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from posesearch.db.classifiers import StoredClassifiers
 from posesearch.errors import Error
 from posesearch.pose.named import named_poses
 from posesearch.pose.poses import SEEN
@@ -33,7 +32,7 @@ def search(site: AppState, address: str, top: int) -> dict[str, Any]:
         query = sighting(library, *question.people) | {
             "range": movement and (movement.start, movement.end),
             "plain": question.is_plain,
-            "mirror": question.is_mirrored,
+            "mirror": hits.settings["mirror"],
         }
         marks = [
             sighting(library, person) | {"moment": moment, "verdict": verdict}
@@ -84,12 +83,10 @@ def film_hits(site: AppState, address: str, film: str) -> list[dict[str, Any]]:
 
 
 def overview(site: AppState) -> list[dict[str, Any]]:
-    from posesearch.query.overview import common_poses
-
     with site.scans() as library:
         return [
             vars(pose) | {"examples": [sighting(library, person) for person in pose.examples]}
-            for pose in common_poses(library.store)
+            for pose in library.common_poses()
         ]
 
 
@@ -97,6 +94,5 @@ def save_classifier(site: AppState, address: str, name: str) -> dict[str, Any]:
     if not name.isprintable():
         raise Error("that name holds a character that cannot be typed; choose another")
     with site.searches() as library:
-        classifier = Question(library, address).learn(name.strip())
-        StoredClassifiers(library.store).save(classifier.name, *classifier.packed())
+        classifier = library.save_classifier(name.strip(), Question(library, address).refined().classifier)
     return classifier.record()

@@ -1,0 +1,149 @@
+"""From a query and its options to hits: choose the scorer for the kind of query, and run the driver."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from posesearch.db.catalog import Catalog
+from posesearch.errors import Error
+from posesearch.indexer.indexing import descriptor_index
+from posesearch.pose.descriptors import DEFAULT, DESCRIPTORS, Probe, load_descriptor
+from posesearch.pose.person import Person
+from posesearch.pose.poses import Poses
+from posesearch.query import resolve
+from posesearch.query.classifiers.classifier import Classifier
+from posesearch.query.engine import Scope, Scorer, best_matches
+from posesearch.query.motion.movement import Movement, movement_in, movement_ref
+from posesearch.query.motion.search import MotionDescriptor, MotionScorer
+from posesearch.query.motion.template import Template
+from posesearch.query.pairs.search import PairScorer
+from posesearch.query.people import hits_of
+from posesearch.query.pose_search import PoseScorer
+from posesearch.query.probes import pose_probe
+from posesearch.query.results import Hit, Hits
+from posesearch.query.spec import (
+    NOT_FOR_MOTION,
+    ClassifierQuery,
+    MotionQuery,
+    PairQuery,
+    PoseQuery,
+    Query,
+    SearchOptions,
+)
+from posesearch.refs import AnyRef, as_ref
+
+Subject = Query | Person | Hit | Classifier | Movement | Sequence[Person] | AnyRef
+
+
+def as_query(catalog: Catalog, subject: Subject, motion: bool = False, together: bool | None = None) -> Query:
+    """Return the query that a person, a hit, a classifier, a movement or a REF stands for.
+
+    A REF is a movement if `motion` is true, and a pair if `together` is or if it numbers two people.
+    """
+    if catalog.empty:
+        raise Error(
+            f"the library {catalog.store.path} is empty; add videos or pictures with `posesearch index`"
+        )
+    if isinstance(subject, Query):
+        return subject
+    if isinstance(subject, Classifier):
+        return ClassifierQuery(subject)
+    if isinstance(subject, Movement):
+        return MotionQuery(subject)
+    if isinstance(subject, Person | Hit) and not (motion or together):
+        return PoseQuery(subject.person if isinstance(subject, Hit) else subject)
+    if isinstance(subject, Person | list | tuple) and not motion:
+        if not together:
+            raise Error("a query is one person, not a list; choose one, as in people[0]")
+        return PairQuery(resolve.checked_pair(subject))
+    ref = as_ref(subject)  # type: ignore[arg-type]
+    if motion:
+        return MotionQuery(movement_in(catalog, movement_ref(ref, None, None, ()), together))
+    if together or len(ref.numbers) == 2:
+        return PairQuery(resolve.pair_in(catalog, ref))
+    return PoseQuery(resolve.person_in(catalog, ref))
+
+
+def effective_options(query: Query, options: SearchOptions) -> SearchOptions:
+    """Return the options with the descriptor, parts and mirroring that this query really uses."""
+    descriptor = options.descriptor and DESCRIPTORS.spelling(options.descriptor)
+    if isinstance(query, MotionQuery):
+        options.refuse(NOT_FOR_MOTION, "a search for a movement")
+        return replace(options, mirror=options.mirrors())
+    if not isinstance(query, ClassifierQuery):
+        return replace(options, descriptor=descriptor or DEFAULT, mirror=options.mirrors())
+    classifier, parts = query.classifier, query.classifier.training_set.parts
+    if descriptor not in (None, classifier.descriptor) or options.parts not in (None, parts):
+        raise Error(
+            f"{classifier.name!r} keeps the descriptor and parts that it was trained with; "
+            "train it again to change them"
+        )
+    mirror = options.mirrors(classifier.one_sided)
+    return replace(options, descriptor=classifier.descriptor, parts=parts, mirror=mirror)
+
+
+def search(catalog: Catalog, query: Query, options: SearchOptions) -> Hits:
+    """Return the hits of any kind of query."""
+    options = effective_options(query, options)
+    # One hit more than is wanted tells whether `top` cuts off any that reach `min_score`.
+    peek = options.top is not None and options.min_score is not None
+    scope = scope_of(catalog, query, replace(options, top=options.top and options.top + peek))
+    matches = best_matches(scorer_for(catalog, query, scope), scope)
+    hits = hits_of(catalog.store, matches[: options.top], moving=isinstance(query, MotionQuery))
+    found = Hits(hits, query.people, settings_of(catalog, query, options), query.name).ordered(options.order)
+    found.more = peek and len(matches) == scope.options.top
+    return found
+
+
+def settings_of(catalog: Catalog, query: Query, options: SearchOptions) -> dict[str, object]:
+    """Return what an export records of a search."""
+    kind: dict[str, object] = {"together": True} if isinstance(query, PairQuery) else {}
+    if isinstance(query, MotionQuery):
+        kind = {"motion": query.movement.span}
+    given = {name: value for name, value in options.changed().items() if name != "top"}
+    return kind | {"estimator": catalog.estimator} | given
+
+
+def scope_of(catalog: Catalog, query: Query, options: SearchOptions) -> Scope:
+    """Return the files and shots that the options let a search look at."""
+    own_shot = resolve.shot_of(catalog, query.people[0]) if options.other_shots and query.people else None
+    return Scope(catalog.tracks, options, catalog.file_ids(options.films), own_shot)
+
+
+def scorer_for(catalog: Catalog, query: Query, scope: Scope) -> Scorer:
+    """Return the scorer for a query. The scope holds its effective options."""
+    options = scope.options
+    if isinstance(query, MotionQuery):
+        template = Template(query.movement.samples, query.movement.rows, options.parts, options.mirrors())
+        return MotionScorer(catalog.store, scope, catalog.ann_index("motion", MotionDescriptor()), template)
+    name = options.descriptor or DEFAULT
+    index, descriptor = descriptor_index(catalog, name), load_descriptor(name)
+    if isinstance(query, PairQuery):
+        poses = [_query_poses(catalog, person, options) for person in query.people]
+        return PairScorer(catalog.store, scope, index, descriptor, poses)
+    probe = probe_for(catalog, query, options)
+    if isinstance(query, PoseQuery):
+        return PoseScorer(scope, index, descriptor, probe)
+    features = None
+    if query.classifier.model:
+        from posesearch.query.classifiers.detectors import detector_scores
+
+        features = partial(detector_scores, query.classifier, catalog.store)
+    wrong = [(person.track or 0, person.time or 0.0) for person in query.wrong]
+    return PoseScorer(scope, index, descriptor, probe, features, wrong)
+
+
+def probe_for(catalog: Catalog, query: PoseQuery | ClassifierQuery, options: SearchOptions) -> Probe:
+    """Return the linear functions of the descriptor that score a pose."""
+    options = effective_options(query, options)
+    if isinstance(query, ClassifierQuery):
+        return query.classifier.probe(options.mirror)
+    descriptor = load_descriptor(options.descriptor or DEFAULT)
+    return pose_probe(
+        _query_poses(catalog, query.person, options), descriptor, options.parts, options.mirrors()
+    )
+
+
+def _query_poses(catalog: Catalog, person: Person, options: SearchOptions) -> Poses:
+    interval = resolve.query_interval(catalog, person, options.interval)
+    return resolve.poses_for(interval, options.descriptor or DEFAULT)
