@@ -30,10 +30,12 @@ def cards(count, size=(160, 96), first=0):
 
 
 def write(path, images, codec="libx264", options=X264, *, stamps=None, muxing=None, set_up=None, **settings):
-    """Stamps count 25ths of a second. `settings` go on the encoder; `set_up` is given the container first."""
+    """Stamps count frames at `rate`. Other `settings` go on the encoder; `set_up` gets the container."""
     with av.open(f"file:{path}", "w", options=muxing) as container:
         finish = set_up(container) if set_up else None
-        stream = container.add_stream(codec, 25, options=dict(options))
+        rate = settings.pop("rate", 25)
+        stream = container.add_stream(codec, rate, options=dict(options))
+        stream.metadata.update(settings.pop("metadata", {}))
         encoder = stream.codec_context
         encoder.height, encoder.width = images[0].shape[:2]
         encoder.thread_count = 1
@@ -47,7 +49,7 @@ def write(path, images, codec="libx264", options=X264, *, stamps=None, muxing=No
                 dst_colorspace="BT2020" if "colorspace" in settings else None,
                 threads=1,
             )
-            frame.pts, frame.time_base = stamp, Fraction(1, 25)
+            frame.pts, frame.time_base = stamp, 1 / Fraction(rate)
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
         if finish:

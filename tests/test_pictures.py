@@ -1,3 +1,4 @@
+import re
 import struct
 import zlib
 
@@ -110,8 +111,39 @@ def test_a_picture_past_the_pixel_limit_is_refused_from_its_header(tmp_path, sid
 @pytest.mark.parametrize("suffix", ["jpg", "png", "webp", "tiff", "avif", "heic", "bmp"])
 @pytest.mark.parametrize("share", [0, 0.02, 0.7])
 def test_a_cut_off_picture_is_refused_in_one_line(tmp_path, suffix, share):
+    share = min(share, 0.2) if suffix == "jpg" else share  # within its header
     pillow_heif.register_heif_opener()
     PIL.Image.fromarray(CARD).save(path := tmp_path / f"a.{suffix}")
     path.write_bytes(path.read_bytes()[: int(path.stat().st_size * share)])
     with pytest.raises(Error, match=r"\A.*(is empty|is no picture|cut off or damaged).*\Z"):
         read_frame(path)
+
+
+def photograph(path, **options):
+    """A JPEG with grain, so that its bytes are spread as a photograph's are."""
+    grain = np.random.default_rng(0).integers(-12, 12, (480, 640, 3))
+    PIL.Image.fromarray((card(421, (640, 480)) + grain).clip(0, 255).astype(np.uint8)).save(path, **options)
+    return path.read_bytes()
+
+
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}])
+@pytest.mark.parametrize("lost", [1, 2, 60])
+def test_a_jpeg_without_its_last_bytes_is_the_clean_picture(tmp_path, options, lost):
+    (path := tmp_path / "b.jpg").write_bytes(photograph(tmp_path / "a.jpg", **options)[:-lost])
+    assert difference(shown(path), shown(tmp_path / "a.jpg")) <= (0.1 if lost > 2 else 0)
+    assert probe_media(path).damage is None and not read_frame(path).damaged
+
+
+def test_a_cut_off_jpeg_gives_what_is_there_and_says_how_much(tmp_path):
+    content = photograph(tmp_path / "a.jpg")
+    (path := tmp_path / "b.jpg").write_bytes(content[: len(content) * 6 // 10])
+    assert difference(shown(path)[:240], shown(tmp_path / "a.jpg")[:240]) == 0
+    assert re.fullmatch(r"it is cut off: only [56]\d% of the picture can be read", probe_media(path).damage)
+    content = photograph(tmp_path / "a.jpg", progressive=True)
+    path.write_bytes(content[: len(content) // 10])
+    assert number_on(shown(path)) == 421 and "cut off" in probe_media(path).damage
+
+
+def test_a_jpeg_with_a_phones_own_data_after_its_end_is_whole(tmp_path):
+    (path := tmp_path / "b.jpg").write_bytes(photograph(tmp_path / "a.jpg") + b"MotionPhoto_Data" * 99)
+    assert probe_media(path).damage is None

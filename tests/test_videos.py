@@ -17,7 +17,7 @@ from posesearch.errors import Error
 from posesearch.media import TIME_TOLERANCE, probe_media, read_frame, read_frames
 from posesearch.media.hdr import hlg_light, pq_light
 from posesearch.media.probing import (
-    HOME_STRETCH,
+    LAST_SECONDS,
     LONGEST_CHUNK,
     SHORTEST_CHUNK,
     SHORTEST_LAST_CHUNK,
@@ -329,7 +329,7 @@ def test_seams_are_frames_that_bound_chunks_of_at_most_a_minute(frames):
     assert set(seams[1:]) <= set(times)
     assert all(later - earlier >= SHORTEST_CHUNK - 1e-3 for earlier, later in pairwise(seams))
     short = [earlier for earlier, later in pairwise(seams) if later - earlier < USUAL_CHUNK - 1e-3]
-    assert all(start >= LONGEST_CHUNK and start >= times[-1] - HOME_STRETCH for start in short)
+    assert all(start >= LONGEST_CHUNK and start >= times[-1] - LAST_SECONDS for start in short)
     for start, end in pairwise([*seams, inf]):
         inside = times[(times >= start) & (times < min(end, times[-1] - SHORTEST_LAST_CHUNK))]
         assert np.all(inside - inside[:1] <= LONGEST_CHUNK + 1e-3)

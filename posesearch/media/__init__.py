@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from posesearch.errors import Error
-from posesearch.media.files import find_media, is_picture
+from posesearch.media.disk import MediaFile, open_media
+from posesearch.media.files import PICTURE_SUFFIXES, VIDEO_SUFFIXES, find_media
 from posesearch.media.frames import TIME_TOLERANCE, Frame, Image, MediaInfo
 from posesearch.refs import format_time
 
@@ -23,6 +24,7 @@ __all__ = [
     "MediaInfo",
     "find_media",
     "is_picture",
+    "probe_and_hash",
     "probe_media",
     "read_frame",
     "read_frames",
@@ -31,21 +33,58 @@ __all__ = [
 LONGEST_FREEZE = 1.0  # seconds for which the last good frame may stand in for lost ones
 
 
+def is_picture(path: Path) -> bool:
+    """Return whether a file is a picture, by its suffix or else its content. A GIF of one frame is one."""
+    suffix = path.suffix.lower()
+    if suffix in PICTURE_SUFFIXES or (suffix in VIDEO_SUFFIXES and suffix != ".gif"):
+        return suffix in PICTURE_SUFFIXES
+    from posesearch.media import pictures
+
+    return pictures.is_still(path)
+
+
 def probe_media(path: Path) -> MediaInfo:
-    """What a file holds, learnt without decoding all of it."""
-    if is_picture(path):
+    """Return a file's size, length, frame rate, chunks and visible damage, without decoding all of it.
+
+    Raises:
+        ReadError: The system failed to read the file.
+        Error: It is no video or picture, or is past a limit.
+    """
+    with open_media(path) as file:
+        return _probe(file)
+
+
+def probe_and_hash(path: Path) -> tuple[MediaInfo, str]:
+    """Return what `probe_media` does and the SHA-256 of the content, from one reading of the file."""
+    with open_media(path) as file:
+        file.start_hashing()
+        return _probe(file), file.digest()
+
+
+def _probe(file: MediaFile) -> MediaInfo:
+    if is_picture(file.path):
         from posesearch.media import pictures
 
-        return pictures.probe_media(path)
+        return pictures.probe(file)
     from posesearch.media import probing
 
-    return probing.probe_media(path)
+    return probing.probe(file)
 
 
 def read_frames(
     path: Path, start: float = 0.0, decoders: "DecoderPool | None" = None
 ) -> Generator[Frame, None, None]:
-    """The frame that is showing at `start` and all that follow, in rising time. A picture has one."""
+    """Yield the frame that is showing at a time and all that follow, in rising time. A picture has one.
+
+    Args:
+        path: A video or a picture.
+        start: Seconds from its start.
+        decoders: Keeps the video open for the next call.
+
+    Raises:
+        ReadError: The system failed to read the file.
+        Error: It is no video or picture, or it ends before that time.
+    """
     if is_picture(path):
         from posesearch.media import pictures
 
@@ -57,7 +96,17 @@ def read_frames(
 
 
 def read_frame(path: Path, at: float | None = None, decoders: "DecoderPool | None" = None) -> Frame:
-    """A picture, or the frame of a video that is showing at a time."""
+    """Return a picture, or the frame of a video that is showing at a time.
+
+    Args:
+        path: A video or a picture.
+        at: Seconds from its start; by default the first frame.
+        decoders: Keeps the video open for the next call.
+
+    Raises:
+        ReadError: The system failed to read the file.
+        Error: It is no video or picture, it ends before that time, or it is damaged there.
+    """
     with closing(read_frames(path, at or 0.0, decoders)) as frames:
         frame = next(frames)
     if at and frame.damaged and at > frame.time + LONGEST_FREEZE:

@@ -12,7 +12,7 @@ from av.stream import Discard, Disposition
 
 from posesearch.errors import Error
 from posesearch.media import discontinuities
-from posesearch.media.files import check_readable
+from posesearch.media.disk import MediaFile, open_media
 from posesearch.media.frames import check_pixels
 
 MAX_VIDEO_PIXELS = 40_000_000  # a frame; 8K has 35 million
@@ -22,25 +22,28 @@ BARE_STREAMS = ("gif", "h264", "hevc", "m4v", "mpegvideo")  # these cannot seek
 MPEG_STREAMS = ("mpeg", "mpegts")  # these have no index, and their clock may restart
 CONTAINERS = ("asf", "avi", "dv", "flv", "ivf", "matroska", "mov", "mxf", "nut", "ogg", "rm", "yuv4mpegpipe")
 _CONFINED = {
-    "protocol_whitelist": "file",
+    "protocol_whitelist": "none",
     "format_whitelist": ",".join(BARE_STREAMS + MPEG_STREAMS + CONTAINERS),
 }
 _STILLS = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
 _MOST_READ_ERRORS = 1000  # in a row; a demuxer steps over a bad packet with each
+_FASTEST_USUAL_RATE = 61.0  # frames a second
+_READ_BLOCK = 1 << 16  # bytes
 _USUAL_GOP = 1.0  # seconds between key frames in broadcasts and on discs
 
 
 class Video:
     """An open file and its main picture stream. Stamps are in the stream's ticks, times in seconds."""
 
-    def __init__(self, path: Path, container: InputContainer) -> None:
-        self.path, self.container, self.bytes = path, container, path.stat().st_size
+    def __init__(self, file: MediaFile, container: InputContainer) -> None:
+        self.file, self.container = file, container
+        self.path = file.path
         self.format = container.format.name.split(",")[0]
-        self.stream = _main_stream(path, container)
+        self.stream = _main_stream(self.path, container)
         self.decoder = self.stream.codec_context
-        check_pixels(path, (self.decoder.width, self.decoder.height), MAX_VIDEO_PIXELS)
+        check_pixels(self.path, (self.decoder.width, self.decoder.height), MAX_VIDEO_PIXELS)
         self.tick = float(self.stream.time_base or 1)
-        self.rate = float(self.stream.average_rate or self.stream.guessed_rate or 25)
+        self.rate = self._rate()
         self.origin = self._origin()
         self.lost = 0  # stretches that the demuxer could not read
         container.flags &= ~Flags.gen_pts.value  # it reads ahead without bound
@@ -48,8 +51,20 @@ class Video:
             if other is not self.stream:
                 other.discard = Discard.all
 
+    def _rate(self) -> float:
+        """Return the nominal frames a second: the rate of the grid on which the frames lie.
+
+        The header's average is a placeholder in raw streams, and too low for a variable rate. It is
+        taken only where a phone's jittering clock makes FFmpeg guess a grid that is far too fine.
+        """
+        guessed, average = float(self.stream.guessed_rate or 0), float(self.stream.average_rate or 0)
+        is_jitter = (
+            guessed > _FASTEST_USUAL_RATE and guessed > 1.5 * average and self.format not in BARE_STREAMS
+        )
+        return (average if is_jitter else guessed) or guessed or average or 25.0
+
     def _origin(self) -> float:
-        """Players count from the earliest stream, but not from the sound's lead-in before zero."""
+        """Return the stamp of time 0, in seconds: the earliest stream's start, less the sound's lead-in."""
         if self.stream.start_time is None or self.format in (*BARE_STREAMS, "avi"):
             return 0.0
         own = self.stream.start_time * self.tick
@@ -57,30 +72,39 @@ class Video:
         return earliest if own - earliest > 1e-5 else own
 
     def seconds(self, stamp: int) -> float:
+        """Return the time that a player shows for a stamp."""
         return stamp * self.tick - self.origin
 
     def shown_at(self, packet: av.Packet) -> float | None:
+        """Return when a packet's frame is shown, if it says."""
         return None if packet.pts is None else self.seconds(packet.pts)
 
     def ticks(self, packet: av.Packet | av.VideoFrame) -> int:
-        """For how long a frame is shown."""
-        return packet.duration or max(1, round(1 / (self.rate * self.tick)))
+        """Return for how long a frame is shown. An AVI says one tick, also where every other is empty."""
+        stated = 0 if self.format == "avi" else packet.duration
+        return stated or max(1, round(1 / (self.rate * self.tick)))
 
     def demux(self, everything: bool = False) -> Generator[av.Packet, None, None]:
-        """Packets as stored, from the current position and on past unreadable stretches."""
+        """Yield packets as stored, from the current position and on past damaged stretches.
+
+        Raises:
+            ReadError: The system failed to read the file.
+        """
         errors = 0
         while errors < _MOST_READ_ERRORS:
             try:
                 for packet in self.container.demux(() if everything else self.stream):
+                    self.file.check()
                     if packet.size:
                         errors = 0
                         yield packet
                 return
             except av.FFmpegError:
+                self.file.check()
                 errors, self.lost = errors + 1, self.lost + 1
 
     def packets(self, start: float = 0.0, everything: bool = False) -> Iterator[av.Packet]:
-        """Packets with mended stamps, from about the key frame before `start`. Call it once.
+        """Yield packets with mended stamps, from about the key frame before `start`. Call it once.
 
         With `everything`, also those of other streams whose `discard` has been reset.
         """
@@ -112,8 +136,8 @@ class Video:
 
     def _mpeg_packets(self, start: float, everything: bool) -> Iterator[av.Packet]:
         with open_video(self.path) as probe:
-            joins = discontinuities.find(probe)
-            place = discontinuities.locate(probe, joins, start - _USUAL_GOP)
+            splices = discontinuities.find_splices(probe)
+            place = discontinuities.locate(probe, splices, start - _USUAL_GOP)
         packets: Iterator[av.Packet] = self.demux(everything)
         if place:
             self.container.seek(place, unsupported_byte_offset=True)
@@ -121,7 +145,7 @@ class Video:
             packets = dropwhile(lambda packet: packet.pos in (None, torn), packets)
         for packet in packets:
             place = packet.pos or place
-            if shift := discontinuities.shift_at(joins, place):
+            if shift := discontinuities.shift_at(splices, place):
                 packet.pts = None if packet.pts is None else packet.pts + shift
                 packet.dts = None if packet.dts is None else packet.dts + shift
             yield packet
@@ -129,23 +153,36 @@ class Video:
 
 @contextmanager
 def open_video(path: Path) -> Iterator[Video]:
-    check_readable(path)
+    """Open a video file.
+
+    Raises:
+        ReadError: The system failed to read it.
+        Error: It is no video that can be decoded, or its frames are past the limit.
+    """
+    with open_media(path) as file, open_container(file) as video:
+        yield video
+
+
+@contextmanager
+def open_container(file: MediaFile) -> Iterator[Video]:
+    """Open the video in a file that is open already, as `open_video` does."""
     limit = {"max_pixels": str(2 * MAX_VIDEO_PIXELS)}  # a backstop: `check_pixels` words the refusal
     try:
-        with av.open(f"file:{path}", container_options=_CONFINED, options=limit) as container:
-            video = Video(path, container)
+        with av.open(
+            file, "r", container_options=_CONFINED, options=limit, buffer_size=_READ_BLOCK
+        ) as container:
+            file.check()
+            video = Video(file, container)
             video.decoder.options = dict(limit)
             yield video
-    except av.error.OSError as error:
-        raise Error(f"{path} cannot be read ({error.strerror}); check the file and its drive") from error
     except av.FFmpegError as error:
         raise Error(
-            f"{path} is no video, or its header is missing or damaged; check that a player opens it"
+            f"{file.path} is no video, or its header is missing or damaged; check that a player opens it"
         ) from error
 
 
 def _main_stream(path: Path, container: InputContainer) -> av.VideoStream:
-    """The first stream of moving pictures. Cover art may come before it, marked as such or not."""
+    """Return the first stream of moving pictures. Cover art may come before it, marked as such or not."""
     streams = [stream for stream in container.streams.video if not stream.disposition & _STILLS]
     if not streams:
         raise Error(f"{path} holds no video; give a video or a picture")

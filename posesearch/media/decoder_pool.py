@@ -7,52 +7,56 @@ from pathlib import Path
 from typing import NamedTuple
 
 from posesearch.media.containers import Video, open_video
+from posesearch.media.disk import identity_of, unreadable
 
-MOST_OPEN = 8  # each may hold some decoded frames
-IDLE = 15.0  # seconds without use after which all are closed, so that their drives can be ejected
+MAX_OPEN = 8  # each may hold some decoded frames
+IDLE_SECONDS = 15.0  # without use, after which all are closed, so that their drives can be ejected
 
 
-class _Kept(NamedTuple):
-    content: tuple[Path, int, int]
+class _Idle(NamedTuple):
     video: Video
     closer: ExitStack
 
 
 class DecoderPool:
-    """Each open video is lent to one thread at a time, which must seek before it reads."""
+    """Open videos, each lent to one thread at a time, which must seek before it reads."""
 
     def __init__(self) -> None:
-        self._kept: list[_Kept] = []
+        self._idle: list[_Idle] = []
         self._lock = threading.Lock()
-        self._timer = threading.Timer(IDLE, self.close)
+        self._timer = threading.Timer(IDLE_SECONDS, self.close)
 
     @contextmanager
     def lend(self, path: Path) -> Iterator[Video]:
-        status = path.stat()
-        content = path, status.st_size, status.st_mtime_ns
+        """Lend an open video of a file's present content. It raises what `open_video` does."""
+        try:
+            identity = identity_of(path, path.stat())
+        except OSError as error:
+            raise unreadable(path, error) from error
         with self._lock:
-            if kept := next((each for each in self._kept if each.content == content), None):
-                self._kept.remove(kept)
-        with kept.closer if kept else ExitStack() as closer:
-            video = kept.video if kept else closer.enter_context(open_video(path))
+            if idle := next((each for each in self._idle if each.video.file.identity == identity), None):
+                self._idle.remove(idle)
+        with idle.closer if idle else ExitStack() as closer:
+            video = idle.video if idle else closer.enter_context(open_video(path))
             try:
                 yield video
             except GeneratorExit:  # its reader has had the frames that it wanted, and all went well
                 if video.format == "mov":  # others open quickly, and not all of them can seek
-                    self._keep(_Kept(content, video, closer.pop_all()))
+                    self._keep(_Idle(video, closer.pop_all()))
                 raise
 
-    def _keep(self, kept: _Kept) -> None:
+    def _keep(self, idle: _Idle) -> None:
         with self._lock:
-            self._kept.append(kept)
-            if len(self._kept) > MOST_OPEN:
-                self._kept.pop(0).closer.close()
+            self._idle.append(idle)
+            if len(self._idle) > MAX_OPEN:
+                self._idle.pop(0).closer.close()
             self._timer.cancel()
-            self._timer = threading.Timer(IDLE, self.close)
+            self._timer = threading.Timer(IDLE_SECONDS, self.close)
             self._timer.daemon = True
             self._timer.start()
 
     def close(self) -> None:
+        """Close the videos that are not lent. The pool can still be used."""
         with self._lock:
-            while self._kept:
-                self._kept.pop().closer.close()
+            while self._idle:
+                self._idle.pop().closer.close()

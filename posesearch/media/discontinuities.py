@@ -1,32 +1,46 @@
 """Seeking in MPEG streams (TS, VOB), whose clock restarts wherever recordings were joined."""
 
 from bisect import bisect_right
+from collections.abc import Iterator
 from itertools import pairwise
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Protocol
 
+import av
 import numpy as np
+from av.container import InputContainer
 
-if TYPE_CHECKING:
-    from posesearch.media.containers import Video
+from posesearch.media.disk import Identity, MediaFile
 
 Splices = list[tuple[int, int]]  # from this byte on, add so many ticks
 
 LONGEST_GAP = 600.0  # seconds; a shorter step forward is lost reception, which players sit out
 _CLOSE_ENOUGH = 1 << 16  # bytes
 
-_known: dict[tuple[Path, int, int], Splices] = {}  # a worker reads one file's chunks in turn
+_known: dict[Identity, Splices] = {}  # a worker reads one file's chunks in turn
 
 
-def find(video: "Video") -> Splices:
-    """The file's splices. It is read through only if its clock is uneven at some sample places.
+class PacketSource(Protocol):
+    """What this module uses of a `containers.Video`."""
+
+    file: MediaFile
+    container: InputContainer
+    decoder: av.VideoCodecContext
+    rate: float
+    tick: float
+
+    def seconds(self, stamp: int) -> float: ...
+    def ticks(self, packet: av.Packet) -> int: ...
+    def demux(self) -> Iterator[av.Packet]: ...
+
+
+def find_splices(video: PacketSource) -> Splices:
+    """Return where a file's clock restarts. It is read through only if some sampled stamps are uneven.
 
     Places a quarter further into the file each time catch a restart however short the first part is.
     """
-    status = video.path.stat()
-    key = video.path, status.st_size, status.st_mtime_ns
+    key = video.file.identity
     if (splices := _known.get(key)) is None:
-        size = status.st_size
+        size = video.file.size
         places = {0, *np.linspace(0, size, 32).astype(int), *(size * 0.8 ** np.arange(48)).astype(int)}
         places |= {max(0, size - (_CLOSE_ENOUGH << doubling)) for doubling in range(6)}
         samples = sorted({_sample(video, int(place)) or (-1, 0) for place in places} - {(-1, 0)})
@@ -38,13 +52,14 @@ def find(video: "Video") -> Splices:
 
 
 def shift_at(splices: Splices, place: int) -> int:
+    """Return the ticks to add to the stamps at a byte."""
     index = bisect_right(splices, place, key=lambda splice: splice[0])
     return splices[index - 1][1] if index else 0
 
 
-def locate(video: "Video", splices: Splices, time: float) -> int:
-    """A byte shortly before the packet that is decoded at `time`."""
-    low, high = 0, video.bytes if time > 0 else 0
+def locate(video: PacketSource, splices: Splices, time: float) -> int:
+    """Return a byte shortly before the packet that is decoded at `time`."""
+    low, high = 0, video.file.size if time > 0 else 0
     while high - low > _CLOSE_ENOUGH:
         middle = (low + high) // 2
         sample = _sample(video, middle)
@@ -55,18 +70,18 @@ def locate(video: "Video", splices: Splices, time: float) -> int:
     return low
 
 
-def _sample(video: "Video", place: int) -> tuple[int, int] | None:
-    """The byte and decoding stamp of the first stamped packet from a place on."""
+def _sample(video: PacketSource, place: int) -> tuple[int, int] | None:
+    """Return the byte and decoding stamp of the first stamped packet from a place on."""
     video.container.seek(place, unsupported_byte_offset=True)
     return next(((p.pos, p.dts) for p in video.demux() if p.pos is not None and p.dts is not None), None)
 
 
-def _jumps(video: "Video", earlier: int, later: int) -> bool:
+def _jumps(video: PacketSource, earlier: int, later: int) -> bool:
     return not -0.5 / video.rate < (later - earlier) * video.tick < LONGEST_GAP
 
 
-def _scan(video: "Video") -> Splices:
-    """Make each part start where the part before it ends."""
+def _scan(video: PacketSource) -> Splices:
+    """Return splices that make each part start where the part before it ends, from all packets."""
     video.container.seek(0, unsupported_byte_offset=True)
     splices: Splices = []
     shift, decoded, end = 0, None, 0

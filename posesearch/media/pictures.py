@@ -6,14 +6,23 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import IO, cast
 
 import numpy as np
 import PIL.Image
-from PIL.Image import Resampling, Transpose
 
-from posesearch.errors import Error
-from posesearch.media.files import check_readable
-from posesearch.media.frames import Image, MediaInfo, check_pixels, thumbnail_size, working_size
+from posesearch.errors import Error, ReadError
+from posesearch.media import jpeg
+from posesearch.media.disk import MediaFile, open_media
+from posesearch.media.frames import (
+    Image,
+    MediaInfo,
+    Turn,
+    check_pixels,
+    resized,
+    thumbnail_size,
+    working_size,
+)
 
 MAX_JPEG_PIXELS = 500_000_000  # a JPEG is reduced while it is decoded
 MAX_PICTURE_PIXELS = 110_000_000  # others are decoded whole; a medium-format camera has 102 million
@@ -23,13 +32,13 @@ _FORMATS = ("JPEG", "PNG", "GIF", "BMP", "PPM", "WEBP", "TIFF", "AVIF", "JPEG200
 _HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 _ORIENTATION = 0x0112  # the EXIF tag
 _TURNS = {
-    2: Transpose.FLIP_LEFT_RIGHT,
-    3: Transpose.ROTATE_180,
-    4: Transpose.FLIP_TOP_BOTTOM,
-    5: Transpose.TRANSPOSE,
-    6: Transpose.ROTATE_270,
-    7: Transpose.TRANSVERSE,
-    8: Transpose.ROTATE_90,
+    2: Turn(mirror_x=True),
+    3: Turn(mirror_x=True, mirror_y=True),
+    4: Turn(mirror_y=True),
+    5: Turn(swap=True),
+    6: Turn(swap=True, mirror_x=True),
+    7: Turn(swap=True, mirror_x=True, mirror_y=True),
+    8: Turn(swap=True, mirror_y=True),
 }
 _STRIP_PIXELS = 1 << 22  # converted at a time, so that a large picture is in memory only once
 
@@ -38,57 +47,66 @@ PIL.Image.MAX_IMAGE_PIXELS = MAX_JPEG_PIXELS  # Pillow's own limit is below what
 
 @dataclass(frozen=True)
 class Picture:
+    """The one `Frame` of a picture."""
+
     size: tuple[int, int]
     image: Image
-    time: float = 0.0
     damaged: bool = False
+    time: float = 0.0
 
     @cached_property
     def thumbnail(self) -> Image:
-        return np.array(PIL.Image.fromarray(self.image).resize(thumbnail_size(self.size), Resampling.BOX))
+        """The picture at `THUMBNAIL_WIDTH`."""
+        return resized(self.image, thumbnail_size(self.size))
 
 
-def probe_media(path: Path) -> MediaInfo:
-    with _opened(path) as opened:
-        return MediaInfo(_turned(opened.size, _orientation(opened)))
+def probe(file: MediaFile) -> MediaInfo:
+    """Return a picture's upright size and, for a JPEG that is cut off, how much of it is there."""
+    with _opened(file) as opened:
+        size, damage = _turn(opened).size(opened.size), None
+        if jpeg.is_jpeg(opened) and not jpeg.has_end_marker(file):
+            damage = jpeg.decode(file, opened, (1, 1)).damage
+        return MediaInfo(size, damage=damage)
 
 
 def read(path: Path) -> Picture:
-    with _opened(path) as opened:
-        stored, orientation = opened.size, _orientation(opened)
+    """Decode a picture, upright and reduced to at most `WORKING_PIXELS`."""
+    with open_media(path) as file, _opened(file) as opened:
+        stored, turn, damage = opened.size, _turn(opened), None
         working = working_size(stored)
-        draft = opened.draft("RGB", working) if opened.format in ("JPEG", "MPO") else None
-        width, height = draft[1][2:] if draft else stored
-        step = max(1, int(width / working[0]))
-        image = _reduced_rgb(opened, step).resize(working, box=(0, 0, width / step, height / step))
-    if orientation in _TURNS:
-        image = image.transpose(_TURNS[orientation])
-    return Picture(_turned(stored, orientation), np.array(image))
+        if jpeg.is_jpeg(opened):
+            pixels, damage = jpeg.decode(file, opened, working)
+        else:
+            pixels = np.array(_reduced_rgb(opened, step=max(1, stored[0] // working[0])))
+    return Picture(turn.size(stored), turn.apply(resized(pixels, working)), damage is not None)
 
 
 def is_still(path: Path) -> bool:
-    """Whether a file's content is a picture and not an animated GIF."""
+    """Return whether a file's content is a picture and not an animated GIF."""
     try:
-        with _opened(path) as opened:
+        with open_media(path) as file, _opened(file) as opened:
             return opened.format != "GIF" or not getattr(opened, "is_animated", False)
+    except ReadError:
+        raise
     except Error as error:
         return error.__cause__ is None  # a picture past the limit is still a picture
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[PIL.Image.Image]:
-    check_readable(path)
+def _opened(file: MediaFile) -> Iterator[PIL.Image.Image]:
+    """Read a picture's header, and turn Pillow's errors, also those of decoding it, into ours."""
+    path = file.path
     try:
-        with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"):
             formats: tuple[str, ...] = _FORMATS
             if file.read(12)[8:] in _HEIF_BRANDS:
                 import pillow_heif
 
                 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
                 formats += ("HEIF",)
-            with PIL.Image.open(file, formats=formats) as opened:
-                is_drafted = opened.format in ("JPEG", "MPO") and not opened.info.get("progressive")
-                check_pixels(path, opened.size, MAX_JPEG_PIXELS if is_drafted else MAX_PICTURE_PIXELS)
+            with PIL.Image.open(cast(IO[bytes], file), formats=formats) as opened:
+                is_reducible = jpeg.is_jpeg(opened) and not opened.info.get("progressive")
+                check_pixels(path, opened.size, MAX_JPEG_PIXELS if is_reducible else MAX_PICTURE_PIXELS)
                 yield opened
     except PIL.Image.DecompressionBombError:
         raise Error(f"{path} has more pixels than the limit for a picture; scale it down") from None
@@ -99,22 +117,19 @@ def _opened(path: Path) -> Iterator[PIL.Image.Image]:
         raise Error(f"{path} is cut off or damaged ({cause}); copy or download it again") from error
 
 
-def _orientation(opened: PIL.Image.Image) -> int:
-    """Pillow turns a TIFF by itself. A PNG's own `getexif` would decode the whole picture."""
+def _turn(opened: PIL.Image.Image) -> Turn:
+    """Return what makes a picture upright, from its EXIF orientation. Pillow turns a TIFF by itself."""
     if opened.format == "TIFF":
-        return 1
+        return Turn()
     try:
-        return PIL.Image.Image.getexif(opened).get(_ORIENTATION, 1)
+        exif = PIL.Image.Image.getexif(opened)  # a PNG's own method would decode the whole picture
+        return _TURNS.get(exif.get(_ORIENTATION, 1), Turn())
     except (SyntaxError, ValueError, OSError):
-        return 1  # viewers show a picture whose EXIF block is broken
-
-
-def _turned(size: tuple[int, int], orientation: int) -> tuple[int, int]:
-    return (size[1], size[0]) if orientation in (5, 6, 7, 8) else size
+        return Turn()  # viewers show a picture whose EXIF block is broken
 
 
 def _reduced_rgb(opened: PIL.Image.Image, step: int) -> PIL.Image.Image:
-    """8-bit RGB on white, with every `step` by `step` pixels averaged."""
+    """Return 8-bit RGB on white, with every `step` by `step` pixels averaged."""
     width, height = opened.size
     white = _white_level(opened)
     reduced = PIL.Image.new("RGB", (-(-width // step), -(-height // step)), "white")
@@ -130,7 +145,7 @@ def _reduced_rgb(opened: PIL.Image.Image, step: int) -> PIL.Image.Image:
 
 
 def _white_level(opened: PIL.Image.Image) -> float | None:
-    """White in a grey picture of more than 8 bits, which Pillow would clip. Scanners fill 10 to 16 bits."""
+    """Return white's value in a grey picture of over 8 bits, which Pillow would clip; else None."""
     if opened.mode[0] not in "IF":
         return None
     rows = range(0, opened.height, 256)

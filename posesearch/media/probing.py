@@ -2,7 +2,6 @@
 
 from array import array
 from contextlib import closing
-from pathlib import Path
 
 import av
 import numpy as np
@@ -10,12 +9,13 @@ from av.stream import Discard
 from numpy.typing import NDArray
 
 from posesearch.media import videos
-from posesearch.media.containers import Video, open_video
+from posesearch.media.containers import Video, open_container
+from posesearch.media.disk import MediaFile
 from posesearch.media.frames import MediaInfo
 from posesearch.refs import format_time
 
 USUAL_CHUNK = 6.0  # seconds, at least
-SHORTEST_CHUNK, HOME_STRETCH = 3.0, 12.0  # short chunks at the end of a film let all cores finish together
+SHORTEST_CHUNK, LAST_SECONDS = 3.0, 12.0  # short chunks at the end of a film let all cores finish together
 LONGEST_CHUNK = 60.0
 SHORTEST_LAST_CHUNK = 1.0
 
@@ -24,20 +24,26 @@ _MOST_PADDING = 1 << 12  # bytes between two Matroska blocks or FLV tags
 _TRANSPORT_PACKETS = (188, 192, 204)  # bytes
 
 
-def probe_media(path: Path) -> MediaInfo:
-    with closing(videos.read(path, 0.0)) as frames:
+def probe(file: MediaFile) -> MediaInfo:
+    """Return a video's outline, from its first frame and one pass over its packets."""
+    with closing(videos.read(file.path, 0.0)) as frames:
         size = next(frames).size
-    with open_video(path) as video:
+    with open_container(file) as video:
         scan = Scan(video)
         seams = choose_seams(scan.times, scan.keys)
         return MediaInfo(size, round(scan.end, 6), scan.rate, seams, scan.cut_off() or scan.missing())
 
 
 def choose_seams(times: NDArray[np.float64], keys: NDArray[np.float64]) -> tuple[float, ...]:
-    """From sorted times: key frames some seconds apart, and other frames where keys are rare."""
+    """Return the times at which chunks start: key frames some seconds apart, or others where keys are rare.
+
+    Args:
+        times: The sorted times of all frames.
+        keys: Those of the key frames.
+    """
     seams = [0.0]
     while len(times):
-        is_ending = seams[-1] >= max(times[-1] - HOME_STRETCH, LONGEST_CHUNK)
+        is_ending = seams[-1] >= max(times[-1] - LAST_SECONDS, LONGEST_CHUNK)
         least = SHORTEST_CHUNK if is_ending else USUAL_CHUNK
         earliest, latest = max(seams[-1], times[0]) + least - 1e-6, seams[-1] + LONGEST_CHUNK + 1e-6
         key, frame = np.searchsorted(keys, earliest), np.searchsorted(times, earliest)
@@ -101,12 +107,15 @@ class Scan:
 
     @property
     def rate(self) -> float:
-        """The stated rate if the packets bear it out (they may be fields), or else their mean rate."""
-        mean, stated = self._count / max(self.end - self.times[:1].sum(), 1e-3), self._video.rate
-        return stated if min(abs(mean / stated - 1), abs(mean / stated - 2)) < 0.1 else float(mean)
+        """The nominal rate if some frames keep it, or all on average (perhaps as fields); else the mean."""
+        mean, nominal = self._count / max(self.end - self.times[:1].sum(), 1e-3), self._video.rate
+        is_usual = min(abs(mean / nominal - 1), abs(mean / nominal - 2)) < 0.1
+        is_variable = mean < nominal and (np.abs(np.diff(self.times) * nominal - 1) < 0.1).any()
+        return nominal if is_usual or is_variable else float(mean)
 
     def cut_off(self) -> str | None:
-        video, size = self._video, self._video.bytes
+        """Return how much of a cut-off file is there, in words; None for a whole one."""
+        video, size = self._video, self._video.file.size
         stated = (video.container.duration or 0) / av.time_base
         if video.format == "avi":  # FFmpeg shortens its duration to the bytes present, but not its count
             stated = video.stream.frames * video.tick if video.stream.frames < 1 << 30 else 0.0
@@ -127,7 +136,10 @@ class Scan:
         return f"it is cut off at {format_time(self.end)}" if is_cut else None
 
     def missing(self) -> str | None:
-        """Demuxers skip damage silently. It shows as a gap in the times where there is one in the bytes."""
+        """Return how much is lost within the file, in words; None if nothing is.
+
+        Demuxers skip damage silently. It shows as a gap in the times where there is one in the bytes.
+        """
         lost = 0.0
         if self._video.format == "avi":
             lost = max(0, self._listed - self._count) / self.rate

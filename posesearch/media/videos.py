@@ -10,7 +10,7 @@ import av
 from posesearch.errors import Error
 from posesearch.media.containers import Video, open_video
 from posesearch.media.decoder_pool import DecoderPool
-from posesearch.media.display import Screen, VideoFrame
+from posesearch.media.display import Renderer, StreamHeader, VideoFrame
 from posesearch.media.frames import TIME_TOLERANCE
 from posesearch.media.timestamps import Clock
 from posesearch.refs import format_time
@@ -65,7 +65,8 @@ class Decoding:
         self._packets = video.packets() if seek is None else _from_key_frame(video, seek)
 
     def frames(self) -> Iterator[VideoFrame]:
-        video, screen, clock = self._video, Screen(self._video.stream), Clock(self._video)
+        video, header, clock = self._video, StreamHeader.of(self._video.stream), Clock(self._video)
+        renderer = None
         aspects: dict[int | None, av.AVRational] = {}
         aspect = video.decoder.sample_aspect_ratio
         for packet in chain(self._packets, [None]):
@@ -79,7 +80,8 @@ class Decoding:
                 if not (self._is_whole or frame.key_frame):
                     continue
                 self._is_whole = True
-                shown = screen.show(frame, aspect)
+                renderer = renderer or Renderer(video.stream, frame, header)
+                shown = VideoFrame(renderer, frame, aspect)
                 later = [failure for failure in self.failures if failure > time]
                 shown.time = max(0.0, round(time, 6))
                 shown.damaged = frame.is_corrupt or len(later) < len(self.failures)
