@@ -69,11 +69,29 @@ class Estimator(Protocol):
 class Follower(Protocol):
     """What an estimator may add to be faster on video than estimating every key frame afresh."""
 
-    def spot(self, image: Image, known: Poses) -> Poses:
-        """A quick look for people other than the known ones."""
+    def spot(self, image: Image, known: Poses, thorough: bool = False) -> Poses:
+        """Look for newcomers in a video's frame.
+
+        Args:
+            image: The frame, as (H, W, 3) RGB bytes.
+            known: The people who are known to be in it.
+            thorough: Spend more on faint and small people, as at a shot's first frame.
+
+        Returns:
+            The people other than the known ones.
+        """
 
     def follow(self, image: Image, people: Poses, chosen: Flags) -> list[Poses]:
-        """For each chosen one of the people of a nearby frame, their pose here, or none if they are gone."""
+        """Pose people of a nearby frame again in this one.
+
+        Args:
+            image: The frame, as (H, W, 3) RGB bytes.
+            people: Everybody's last pose.
+            chosen: Which of them to pose again. The others' poses hold in this frame.
+
+        Returns:
+            For each chosen person their pose, or `Poses.empty()` if they are gone.
+        """
 
 
 def is_folder(name: str) -> bool:

@@ -1,5 +1,6 @@
 """The person detector: letterboxing a picture, and decoding boxes."""
 
+from itertools import product
 from typing import Any, NamedTuple
 
 import cv2
@@ -13,7 +14,10 @@ from posesearch.pose.boxes import area, suppress
 from posesearch.pose.poses import Floats
 
 YOLOX_STRIDES = (8, 16, 32)
-YOLOX_OVERLAP = 0.45  # the IoU from which YOLOX's own demo suppresses a box
+SAME_BOX = 0.45  # the IoU from which YOLOX's own demo suppresses a box
+MAX_BOXES = 100  # as many as an MMDeploy export gives
+TILE = 0.4  # a tile's side, as a share of the picture's longer one: six tiles cover 16:9
+TILE_OVERLAP, TILE_EDGE = 0.24, 0.02  # shares of a tile's side
 
 
 class Boxes(NamedTuple):
@@ -39,8 +43,32 @@ class Detector:
         corners, scores = self._decode(self.network(letterboxed), threshold)
         corners = np.clip(corners / scale, 0, np.tile(image.shape[1::-1], 2))
         usable = np.flatnonzero(area(corners) > 0)  # also false for NaN
-        order = usable[np.argsort(-scores[usable], kind="stable")]
+        order = usable[np.argsort(-scores[usable], kind="stable")[:MAX_BOXES]]
         return Boxes(corners[order], scores[order])
+
+    def detect_in_tiles(self, image: Image, threshold: float) -> Boxes:
+        """Like `detect`, in overlapping tiles, for people who are too small in the whole picture.
+
+        Somebody whom a tile's inner edge cuts is left to another tile, or to `detect`.
+        """
+        sides = np.array(image.shape[1::-1])
+        tile = np.minimum(round(sides.max() * TILE), sides)
+        counts = np.ceil((sides - tile) / (tile * (1 - TILE_OVERLAP))).astype(int) + 1
+        starts = (
+            np.linspace(0, last, count, dtype=int) for last, count in zip(sides - tile, counts, strict=True)
+        )
+        all_corners, all_scores = [], []
+        for start in map(np.array, product(*starts)):
+            (left, top), (right, bottom) = start, start + tile
+            corners, scores = self.detect(image[top:bottom, left:right], threshold)
+            is_inner_edge = np.concatenate([start > 0, start + tile < sides])
+            clearance = np.hstack([corners[:, :2], tile - corners[:, 2:]])
+            whole = ~((clearance < TILE_EDGE * tile.max()) & is_inner_edge).any(1)
+            all_corners.append(corners[whole] + np.tile(start, 2))
+            all_scores.append(scores[whole])
+        corners, scores = np.concatenate(all_corners), np.concatenate(all_scores)
+        kept = suppress(corners, scores, SAME_BOX)
+        return Boxes(corners[kept], scores[kept])
 
     def _prepare(self, image: Image) -> tuple[Image, float]:
         """Return the image scaled into the top left corner of the network's input, and its scale."""
@@ -67,7 +95,7 @@ class Detector:
                 scores = rows[:, 4] * rows[:, 5 + self.config.label]
                 found = scores > threshold
                 corners, scores = _yolox_boxes(rows[found], cells[found]), scores[found]
-                kept = suppress(corners, scores, YOLOX_OVERLAP)
+                kept = suppress(corners, scores, SAME_BOX)
                 return corners[kept], scores[kept]
         raise Error(
             f"{self.network.name} gives {describe(outputs)}, not `dets` (1, N, 5) and `labels` (1, N); "

@@ -9,11 +9,14 @@ from posesearch.errors import Error
 from posesearch.estimators.onnx.config import PoseConfig
 from posesearch.estimators.onnx.network import Network, describe, halved
 from posesearch.media import Image
-from posesearch.pose.poses import Floats
+from posesearch.pose.boxes import area
+from posesearch.pose.poses import Flags, Floats
 from posesearch.pose.skeleton import COCO, COCO_NAMES, OPPOSITE_POINT
 
 COUNT = len(COCO_NAMES)
 OPPOSITE = [COCO.index(point) for point in OPPOSITE_POINT[COCO]]
+AGREEING = 0.08  # of the square root of the box's area: two readings within it have found the same joint
+DISPUTED = 0.85  # what is left of a keypoint's score when they have not
 
 
 class KeypointReader:
@@ -49,6 +52,28 @@ class KeypointReader:
         keypoints = self._decode(self.network(self._prepare(image, crop, corner, steps)))
         keypoints[:, :2] = corner + keypoints[:, :2] * self.network.size * steps
         return keypoints[OPPOSITE] if mirrored else keypoints
+
+    def refined(self, image: Image, box: Floats, first: Floats) -> Floats:
+        """Combine what `read` gave for a box with a reading of its mirror image (flip testing).
+
+        Where the two agree on a keypoint they are averaged. Elsewhere the surer stands, but scores less.
+
+        Returns:
+            (17, 3), as `read` does.
+        """
+        better, worse = sorted([first, self.read(image, box, mirrored=True)], key=lambda k: -k[:, 2].sum())
+        reach = AGREEING * np.sqrt(area(box))
+
+        def agreement(other: Floats) -> Flags:
+            return np.linalg.norm(other[:, :2] - better[:, :2], axis=1) < reach
+
+        worse = max(worse, worse[OPPOSITE], key=lambda k: agreement(k).sum())  # it may take front for back
+        agreed, both = agreement(worse), np.stack([better, worse])
+        weights = np.maximum(both[..., 2:], 1e-3) ** 2
+        mean = (weights * both[..., :2]).sum(0) / weights.sum(0)
+        surer = np.where(weights[0] >= weights[1], better[:, :2], worse[:, :2])
+        scores = both[..., 2].mean(0) * np.where(agreed, 1, DISPUTED)
+        return np.column_stack([np.where(agreed[:, None], mean, surer), scores])
 
     def _prepare(self, image: Image, crop: Floats, corner: Floats, steps: Floats) -> Image:
         """Return the input whose pixel (x, y) is the image's at `corner + steps * (x, y)`, black outside."""

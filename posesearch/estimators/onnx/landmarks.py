@@ -6,15 +6,19 @@ from posesearch.pose.poses import SEEN, Floats, Poses
 from posesearch.pose.skeleton import COCO, LANDMARKS, POINT, points
 
 # Scores, in multiples of the one from which a point is in view, and the visibilities that they stand for.
-SCORES, VISIBILITIES = (0.4, 1.0, 1.5), (0.0, SEEN, 1.0)
+# On COCO these are about the chances that the point is right.
+SCORES, VISIBILITIES = (0.4, 1.0, 1.6), (0.0, SEEN, 1.0)
+PLACED = 0.2  # the visibility from which the network's place for a hip is taken as it is
 
 SHOULDERS, HIPS = points("left_shoulder", "right_shoulder"), points("left_hip", "right_hip")
 FACE = points("nose", "left_eye", "right_eye", "left_ear", "right_ear")
-# A torso's length in the face's width, the shoulders' width and the height of the face above the shoulders.
-TORSO_IN_FACE, TORSO_IN_SHOULDERS, TORSO_IN_NECK = 3.3, 1.45, 2.6
+# A torso's length in the face's width, the shoulders' width and the face's distance from the neck: medians
+# of COCO and FLIC. The median of the three is within 10% for most people.
+TORSO_IN_FACE, TORSO_IN_SHOULDERS, TORSO_IN_NECK = 3.2, 1.7, 2.55
 HIPS_IN_SHOULDERS = 0.65  # their widths
+LEAN = 0.6  # the share of the shoulders' tilt that comes from a leaning torso
 # Each joint of a limb, the joint that it hangs from, and the length between them in torso lengths.
-BONES = (("elbow", "shoulder", 0.58), ("wrist", "elbow", 0.5), ("knee", "hip", 0.78), ("ankle", "knee", 0.75))
+BONES = (("elbow", "shoulder", 0.55), ("wrist", "elbow", 0.5), ("knee", "hip", 0.75), ("ankle", "knee", 0.75))
 # The landmarks that COCO lacks lie, unseen, on the nearest one that it has.
 NEAREST = {"mouth": "nose", "eye_inner": "eye", "eye_outer": "eye", "heel": "ankle", "toe": "ankle"}
 NEAREST |= dict.fromkeys(("pinky", "index", "thumb"), "wrist")
@@ -38,11 +42,10 @@ def to_poses(keypoints: Floats) -> Poses:
     """
     landmarks = np.zeros((len(keypoints), LANDMARKS, 4), np.float32)
     places, visibility = landmarks[..., :2], landmarks[..., 3]
-    places[:, COCO], visibility[:, COCO] = (
-        keypoints[..., :2],
-        np.interp(keypoints[..., 2], SCORES, VISIBILITIES),
-    )
-    places[:, HIPS] = _hips(places, visibility)
+    places[:, COCO] = keypoints[..., :2]
+    visibility[:, COCO] = np.interp(keypoints[..., 2], SCORES, VISIBILITIES)
+    belief = np.minimum(visibility[:, HIPS, None].max(1, keepdims=True) / PLACED, 1)
+    places[:, HIPS] = belief * places[:, HIPS] + (1 - belief) * _implied_hips(places)
     torso = (places[:, HIPS] - places[:, SHOULDERS]).mean(1, keepdims=True)
     for joint, parent, length in BONES:
         joints, parents = (points(f"left_{name}", f"right_{name}") for name in (joint, parent))
@@ -53,20 +56,19 @@ def to_poses(keypoints: Floats) -> Poses:
 
 
 def implied_torso_length(places: Floats) -> Floats:
-    """Return the (N,) torso lengths that go with the faces and shoulders of (N, 33, 2) landmarks."""
+    """Return the (N,) torso lengths that go with the faces and shoulders of (N, 33 or more, 2) landmarks."""
     face, shoulders = places[:, FACE], places[:, SHOULDERS]
     face_width = np.linalg.norm(face[:, :, None] - face[:, None], axis=3).max((1, 2))
     shoulder_width = np.linalg.norm(shoulders[:, 0] - shoulders[:, 1], axis=1)
-    neck_height = np.linalg.norm(face.mean(1) - shoulders.mean(1), axis=1)
-    lengths = [TORSO_IN_FACE * face_width, TORSO_IN_SHOULDERS * shoulder_width, TORSO_IN_NECK * neck_height]
-    return np.median(lengths, 0)
+    neck_length = np.linalg.norm(face.mean(1) - shoulders.mean(1), axis=1)
+    lengths = [TORSO_IN_FACE * face_width, TORSO_IN_SHOULDERS * shoulder_width, TORSO_IN_NECK * neck_length]
+    return np.sort(lengths, 0)[1]
 
 
-def _hips(places: Floats, visibility: Floats) -> Floats:
-    """Return (N, 2, 2) hips: the network's as far as it sees them, and else below the shoulders."""
+def _implied_hips(places: Floats) -> Floats:
+    """Return (N, 2, 2) hips below the shoulders of (N, 33, 2) landmarks."""
     shoulders = places[:, SHOULDERS]
     neck = shoulders.mean(1, keepdims=True)
-    down = implied_torso_length(places)[:, None, None] * np.array([0, 1])
-    implied = neck + down + HIPS_IN_SHOULDERS * (shoulders - neck) * np.array([1, 0])
-    belief = np.minimum(visibility[:, HIPS, None] / 0.15, 1)
-    return belief * places[:, HIPS] + (1 - belief) * implied
+    across, tilt = (shoulders[:, 0] - shoulders[:, 1]).T
+    torso = np.column_stack([-LEAN * tilt * np.sign(across), implied_torso_length(places)])
+    return neck + torso[:, None] + HIPS_IN_SHOULDERS * (shoulders - neck)
