@@ -11,7 +11,7 @@ from posesearch.db.ann.index import cache_folder
 from posesearch.db.catalog import Catalog, default_path
 from posesearch.db.files import File
 from posesearch.indexer import indexing
-from posesearch.indexer.coordinator import Report
+from posesearch.indexer.report import Report
 from posesearch.moments import PoseSequence
 from posesearch.pose.descriptors import DEFAULT
 from posesearch.pose.person import Person
@@ -108,10 +108,11 @@ class Library:
             descriptors: The descriptors whose ANN indexes are built now, or "all".
             jobs: The number of worker processes; by default one for each core.
             scheduler: The address of a Dask scheduler whose workers do the work instead.
-            progress: Called with the report after every chunk. An exception from it stops the run.
+            progress: Called with the report after every chunk, and while the run waits for another indexer
+                or for a download. An exception from it stops the run.
 
         Returns:
-            A report with the lists `indexed`, `skipped` and `failures`.
+            A report with the lists `indexed`, `skipped`, `failures` and `offline`.
 
         Raises:
             Error: A file that was named itself gave nothing. The others have been indexed by then.
@@ -133,19 +134,29 @@ class Library:
         """
         return indexing.index_keypoints(self.catalog, path, descriptors)
 
-    def remove(self, paths: Paths = ()) -> list[Path]:
-        """Forget files. They stay on disk.
+    def remove(self, paths: Paths = (), offline: bool = False, wait: bool = True) -> list[Path]:
+        """Forget files. They stay on disk, and a file's poses stay while the library knows a copy elsewhere.
 
         Args:
             paths: Files, or folders for everything under them.
+            offline: Forget only those of them that are offline; with no paths, every offline file.
+            wait: Whether to wait for another indexer that holds the library, rather than raise.
 
         Returns:
             The paths that were forgotten.
 
         Raises:
-            Error: A path is not in the library. Nothing is removed then.
+            Error: A path is empty or not in the library. Nothing is removed then.
         """
-        return indexing.remove_files(self.catalog, paths)
+        return indexing.remove_files(self.catalog, paths, offline, wait)
+
+    def revision(self) -> str:
+        """Return a text that changes with all that is stored, and when files go offline or come back.
+
+        It is cheap enough to ask every second. Of more than 2,000 files, one in each folder and then the
+        videos are watched. Compare only the revisions of one open `Library`.
+        """
+        return self.catalog.revision()
 
     def files(self) -> list[File]:
         """Return every indexed file, in the order in which they were added."""

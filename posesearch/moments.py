@@ -1,6 +1,6 @@
 """The people at a moment of any file, and one person through a stretch of time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from posesearch import media
 from posesearch.errors import Error
 from posesearch.estimators import DEFAULT, ESTIMATORS, load_estimator
+from posesearch.media.content import Content
 from posesearch.pose.boxes import iou
 from posesearch.pose.person import Person
 from posesearch.pose.poses import Floats, Poses
@@ -23,13 +24,14 @@ class PoseSequence:
     path: Path | None
     times: Floats
     poses: Poses
+    content: Content | None = None  # what was indexed, where they come from a library
 
     @classmethod
     def of(cls, person: Person) -> "PoseSequence":
-        return cls(person.path, np.array([person.time or 0.0]), person.pose)
+        return cls(person.path, np.array([person.time or 0.0]), person.pose, person.content)
 
     def __getitem__(self, rows: np.ndarray | slice) -> "PoseSequence":
-        return PoseSequence(self.path, self.times[rows], self.poses[rows])
+        return replace(self, times=self.times[rows], poses=self.poses[rows])
 
     def during(self, start: float, end: float) -> "PoseSequence":
         """The frames from the one that shows at `start` to the one that shows at `end`."""
@@ -79,11 +81,13 @@ def numbered(ref: Ref, people: list[Person]) -> list[Person]:
 
 def follow(person: Person, start: float, end: float, estimator: str) -> PoseSequence:
     """Track somebody through a range of their video, as the indexer would, as far as their shot goes."""
-    if person.path is None or person.time is None or not person.path.exists():
+    if person.path is None or person.time is None or person.offline_reason:
         return PoseSequence.of(person)
     from posesearch.indexer.chunks import analyse
 
-    chunk = analyse(person.path, estimator, max(min(start, person.time), 0), end + 2 * media.TIME_TOLERANCE)
+    chunk = analyse(
+        person.footage(), estimator, max(min(start, person.time), 0), end + 2 * media.TIME_TOLERANCE
+    )
     pieces = [piece for shot in chunk.shots for piece in shot.pieces]
     return nearest_sequence(
         person, [PoseSequence(person.path, piece.times, piece.keys.between(piece.places)) for piece in pieces]
@@ -98,4 +102,6 @@ def nearest_sequence(person: Person, passages: list[PoseSequence]) -> PoseSequen
         return float(iou(then.poses.busts, person.pose.busts).max(initial=0))
 
     best = max(passages, key=overlap, default=None)
-    return best if best is not None and overlap(best) > SAME_PERSON else PoseSequence.of(person)
+    if best is None or overlap(best) <= SAME_PERSON:
+        return PoseSequence.of(person)
+    return replace(best, content=person.content)

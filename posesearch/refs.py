@@ -163,8 +163,15 @@ def _accented_entries(folder: Path, modified: int) -> dict[str, list[str]]:
 
 
 def resolve_paths(paths: Paths) -> list[Path]:
-    """Return one path or several, as typed, as a list of absolute paths."""
-    return [resolve_path(Path(path)) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    """Return one path or several, as typed, as a list of absolute paths.
+
+    Raises:
+        Error: One is empty, as an unset shell variable is, and would otherwise mean the current folder.
+    """
+    typed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
+    if "" in typed:
+        raise Error("an empty path names nothing; name a file or a folder, or . for the current one")
+    return [resolve_path(Path(path)) for path in typed]
 
 
 def is_file(name: str | Path) -> bool:

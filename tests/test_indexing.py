@@ -197,8 +197,7 @@ def test_files_that_swap_names_keep_their_poses(library, tmp_path):
     assert library.query(load_pose("hips"))[0].path == b
 
 
-def test_two_discs_with_the_same_path_both_keep_their_poses(library, tmp_path, monkeypatch):
-    monkeypatch.setattr("posesearch.db.files.CLOCK_SLACK", 0.0)
+def test_two_discs_with_the_same_path_both_keep_their_poses(library, tmp_path):
     drive = tmp_path / "drive"
     for pose in ("hips", "t-pose"):
         (tmp_path / pose).mkdir()

@@ -15,12 +15,14 @@ from posesearch.cli.common import counted, emit, open_library, remark
 from posesearch.refs import format_time
 
 if TYPE_CHECKING:
-    from posesearch.indexer.coordinator import Report
+    from posesearch.indexer.report import Report
+
+PATH_AS_TYPED = click.Path(readable=False)  # a `Path` would turn an empty argument into the current folder
 
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[Report], None]]:
-    """On a terminal, a bar with the speed and the time left."""
+    """Give a `progress` callback for `Library.index` that, on a terminal, draws a bar with the time left."""
     if not sys.stderr.isatty():
         yield lambda report: None
         return
@@ -32,29 +34,29 @@ def progress_bar() -> Iterator[Callable[[Report], None]]:
         progress.BarColumn(),
         progress.TaskProgressColumn(),
         progress.TextColumn("{task.fields[speed]}"),
-        progress.TimeRemainingColumn(),
-        "left",
+        progress.TextColumn("{task.fields[left]}"),
     )
     with progress.Progress(
         *columns, console=Console(stderr=True), transient=True, refresh_per_second=4
     ) as bar:
-        task = bar.add_task("Starting", total=None, speed="")
+        task = bar.add_task("Starting", total=None, speed="", left="")
 
         def show(report: Report) -> None:
+            if report.waiting:
+                return
             done = len(report.indexed) + len(report.skipped) + len(report.failures)
             current = report.current.name[:32] if report.current else ""
             name = f"{min(done + 1, report.files)}/{report.files} {current}"
             pictures = f"{len(report.indexed) / report.elapsed:.1f} files/s" if report.indexed else ""
             speed = f"{report.speed:.1f}x real time" if report.seconds else pictures
-            bar.update(
-                task, description=name, completed=report.bytes_done, total=report.bytes_due, speed=speed
-            )
+            left = "" if report.seconds_left is None else f"{format_time(round(report.seconds_left))} left"
+            bar.update(task, description=name, completed=report.share, total=1, speed=speed, left=left)
 
         yield show
 
 
 @click.command()
-@click.argument("paths", nargs=-1, type=common.ANY_PATH)
+@click.argument("paths", nargs=-1, type=PATH_AS_TYPED)
 @click.option(
     "--keypoints",
     type=common.FILE,
@@ -76,7 +78,7 @@ def progress_bar() -> Iterator[Callable[[Report], None]]:
 @click.pass_context
 def index(
     context: click.Context,
-    paths: tuple[Path, ...],
+    paths: tuple[str, ...],
     keypoints: Path | None,
     exhaustive: bool,
     descriptors: str,
@@ -90,7 +92,7 @@ def index(
 
     Files that are in it already are skipped, and an interrupted run goes on where it stopped.
     """
-    from posesearch.indexer.coordinator import IndexingError
+    from posesearch.indexer.report import IndexingError
 
     if keypoints and (paths or estimator):
         raise click.UsageError(
@@ -125,7 +127,7 @@ def index(
 
 
 @click.command()
-@click.option("--files", is_flag=True, help="List each file instead.")
+@click.option("--files", is_flag=True, help="List each file instead, and why it is offline or damaged.")
 @common.db_option
 @common.format_option
 def info(files: bool, db: Path | None, style: str) -> None:
@@ -143,18 +145,24 @@ def info(files: bool, db: Path | None, style: str) -> None:
 
 
 @click.command()
-@click.argument("paths", nargs=-1, type=common.ANY_PATH)
+@click.argument("paths", nargs=-1, type=PATH_AS_TYPED)
+@click.option("--offline", is_flag=True, help="Forget only offline files: all, or those under the paths.")
 @click.option("--classifier", "classifiers", multiple=True, metavar="NAME", help="Remove this classifier.")
 @common.db_option
 @common.format_option
-def remove(paths: tuple[Path, ...], classifiers: tuple[str, ...], db: Path | None, style: str) -> None:
-    """Forget files, or everything under folders. Nothing on disk is deleted."""
-    if not paths and not classifiers:
-        raise click.UsageError("Name the files or folders to forget, or a --classifier.")
+def remove(
+    paths: tuple[str, ...], offline: bool, classifiers: tuple[str, ...], db: Path | None, style: str
+) -> None:
+    """Forget files, or everything under folders. Nothing on disk is deleted.
+
+    A file's poses stay while the library knows a copy of it elsewhere.
+    """
+    if not (paths or offline or classifiers):
+        raise click.UsageError("Name the files or folders to forget, --offline, or a --classifier.")
     with open_library(db) as library:
         library.catalog.file_ids(paths)  # one wrong name must leave everything as it is
         with library.store.writing():
             for name in classifiers:
                 library.remove_classifier(name)
-        removed = library.remove(paths) if paths else []
+        removed = library.remove(paths, offline) if paths or offline else []
     emit(style, [{"removed": str(name)} for name in (*removed, *classifiers)])

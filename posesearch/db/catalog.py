@@ -1,20 +1,29 @@
 """An open library: its SQLite store, its tables and its ANN indexes, as indexing and searching share them."""
 
+import hashlib
+import logging
 import os
+import sqlite3
+import time
+from contextlib import suppress
 from pathlib import Path
 
 from posesearch import estimators
 from posesearch.db.ann.index import AnnIndex
 from posesearch.db.classifiers import StoredClassifiers
-from posesearch.db.files import File, Files
+from posesearch.db.files import File, Files, Place
 from posesearch.db.store import Store
 from posesearch.db.tracks import StoredTracks
 from posesearch.errors import Error
 from posesearch.media import TIME_TOLERANCE
+from posesearch.media.content import Content, stamp_or_none
 from posesearch.pose.descriptors import Descriptor
 from posesearch.refs import Paths, resolve_paths
 
 KEYPOINTS = "keypoints"  # stands for the estimator in a library of imported poses
+MAX_WATCHED = 2000  # paths that `revision` looks at: a few milliseconds
+
+log = logging.getLogger(__name__)
 
 
 def default_path() -> Path:
@@ -39,6 +48,8 @@ class Catalog:
         self.files, self.tracks = Files(self.store), StoredTracks(self.store)
         self.classifiers = StoredClassifiers(self.store)
         self._ann_indexes: dict[str, AnnIndex] = {}
+        self._opened = time.time_ns()  # the store's revision starts anew with each connection
+        self._watched: tuple[object, list[Path]] = None, []
         try:
             self.require_estimator(self.requested_estimator)
         except Error:
@@ -48,6 +59,8 @@ class Catalog:
     def close(self) -> None:
         """Release the SQLite file and the ANN indexes."""
         self._ann_indexes.clear()
+        with suppress(Error, sqlite3.ProgrammingError):  # it is read-only, or closed already
+            self.files.save_stamps()
         self.store.close()
 
     @property
@@ -59,7 +72,17 @@ class Catalog:
     def estimator(self) -> str:
         """The estimator of the stored poses, or the one that the first files will get."""
         stored = None if self.empty else self.store.setting("estimator")
+        if stored and self.requested_estimator and self._has_moved_to(self.requested_estimator):
+            return self.requested_estimator
         return stored or self.requested_estimator or estimators.DEFAULT
+
+    def _has_moved_to(self, estimator: str) -> bool:
+        """Return whether an estimator is a folder that holds the library's own weights."""
+        return (
+            estimators.is_folder(estimator)
+            and estimator != self.store.setting("estimator")
+            and estimators.fingerprint(estimator).weights == self.store.setting("estimator_weights")
+        )
 
     def require_estimator(self, estimator: str | None) -> None:
         """Raise an Error if the library holds another estimator's poses."""
@@ -68,14 +91,40 @@ class Catalog:
                 f"{self.store.path} holds {self.estimator} poses; name another library for {estimator} ones"
             )
 
+    def record_estimator(self, name: str) -> None:
+        """Store the name, version and weights of the estimator that is about to add poses.
+
+        A newer version may add to a library. One of format 1 takes the first weights that add to it.
+
+        Raises:
+            Error: The library holds poses from other weights.
+        """
+        version, weights = (None, None) if name == KEYPOINTS else estimators.fingerprint(name)
+        old = weights if self.empty else self.store.setting("estimator_weights")
+        if old is None and weights:
+            log.info("%s did not record its weights; those of %s count from now on", self.store.path, name)
+        elif old != weights:
+            raise Error(
+                f"{self.store.path} holds poses from other weights of {name} ({old}, not {weights}); "
+                "use those weights, or name another library"
+            )
+        settings = {"estimator": name, "estimator_version": version, "estimator_weights": weights}
+        with self.store.writing() as db:
+            db.table("settings").delete_where("name LIKE 'estimator%'")
+            db.table("settings").insert_all({"name": k, "value": v} for k, v in settings.items() if v)
+
     def ann_index(self, name: str, descriptor: Descriptor | None = None) -> AnnIndex:
         """Return the ANN index of a registered descriptor, or of the given one under that name."""
         if name not in self._ann_indexes:
             self._ann_indexes[name] = AnnIndex(self.store, name, descriptor)
         return self._ann_indexes[name]
 
-    def locations(self, paths: Paths) -> list[tuple[Path, int]]:
-        """Return the recorded paths that are these or lie under them, each with its file's id."""
+    def places(self, paths: Paths) -> list[Place]:
+        """Return the copies that some paths name, or that lie under them.
+
+        Raises:
+            Error: A path is empty, or names nothing in the library.
+        """
         found = []
         for path in resolve_paths(paths):
             if not (places := self.files.under(path)):
@@ -85,11 +134,20 @@ class Catalog:
 
     def file_ids(self, films: Paths | None) -> list[int] | None:
         """Return the ids of some files and of those under some folders; None stands for all."""
-        return None if films is None else sorted({file for _, file in self.locations(films)})
+        return None if films is None else sorted({place.file for place in self.places(films)})
 
-    def stored(self, path: Path | None, until: float = 0.0) -> File | None:
-        """Return the file at a path, if what is stored of it is current and reaches past a time."""
-        file = self.files.at(path) if path else None
-        if file and path and (not path.exists() or self.files.unchanged(path)):
-            return file if file.resume_at is None or until < file.resume_at - TIME_TOLERANCE else None
-        return None
+    def stored(self, source: Content | Path | None, until: float = 0.0) -> File | None:
+        """Return the file with a content, or the one that a path still holds, if indexed past a time."""
+        if isinstance(source, Content):
+            file = self.files.by_digest(source.digest)
+        else:
+            file = self.files.current(source) if source else None
+        return file if file and (file.resume_at is None or until < file.resume_at - TIME_TOLERANCE) else None
+
+    def revision(self) -> str:
+        """Return a text that changes with anything stored, and when files go offline or come back."""
+        stored = self.store.revision
+        if self._watched[0] != stored:
+            self._watched = stored, self.files.watch_list(MAX_WATCHED)
+        stamps = [stamp_or_none(path) for path in self._watched[1]]
+        return hashlib.sha256(repr((self._opened, stored, stamps)).encode()).hexdigest()[:16]

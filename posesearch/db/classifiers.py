@@ -11,28 +11,32 @@ from posesearch.errors import Error
 
 
 class StoredClassifiers:
+    """The `classifiers` table. A name that it lacks raises an `Error` that lists those it has."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
 
     def names(self) -> list[str]:
-        return [name for (name,) in self._store.rows("SELECT name FROM classifiers ORDER BY name")]
+        """Return every classifier's name, sorted."""
+        return [row["name"] for row in self._store.rows("SELECT name FROM classifiers ORDER BY name")]
 
     def save(self, name: str, settings: dict[str, Any], arrays: dict[str, Any]) -> None:
+        """Store a classifier, in place of any with that name."""
         content = io.BytesIO()
         np.savez(content, allow_pickle=False, **arrays)
         self._store.insert("classifiers", name=name, settings=json.dumps(settings), arrays=content.getvalue())
 
     def load(self, name: str) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Return the settings and arrays that were saved under a name."""
         self._require(name)
-        ((settings, content),) = self._store.rows(
-            "SELECT settings, arrays FROM classifiers WHERE name = ?", [name]
-        )
-        return json.loads(settings), dict(np.load(io.BytesIO(content), allow_pickle=False))
+        (row,) = self._store.rows("SELECT * FROM classifiers WHERE name = ?", [name])
+        return json.loads(row["settings"]), dict(np.load(io.BytesIO(row["arrays"]), allow_pickle=False))
 
     def remove(self, name: str) -> None:
+        """Delete a classifier."""
         self._require(name)
         with self._store.writing() as db:
-            db.execute("DELETE FROM classifiers WHERE name = ?", [name])
+            db.table("classifiers").delete(name)
 
     def _require(self, name: str) -> None:
         if name not in (names := self.names()):

@@ -3,11 +3,13 @@
 import json
 import time
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
-from posesearch.db.store import LONG_PIECE, Store
+from posesearch.db.migrations import LONG_PIECE
+from posesearch.db.store import Store
 from posesearch.media import TIME_TOLERANCE
 from posesearch.pose.poses import Floats, Ints, Poses
 from posesearch.pose.skeleton import POINTS
@@ -21,18 +23,36 @@ def _listed(values: Any) -> str:
     return json.dumps(np.asarray(values).tolist())
 
 
+def _in_files(files: Sequence[int] | None) -> tuple[str, list[str]]:
+    """Return a WHERE clause and its parameters that keep the pieces of some files, or with None of all."""
+    return ("", []) if files is None else (f"WHERE file {IN_LIST}", [_listed(files)])
+
+
 class StoredTracks:
+    """The `shots`, `tracks`, `pieces` and `appearances` tables. Files, shots and tracks are named by id."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
 
     def add_shot(
         self, file: int, shot: Shot, continues: int | None = None, tracks: Sequence[int | None] = ()
     ) -> int:
-        """Store a shot, or more of the one that it `continues`, whose `tracks` its pieces may extend."""
+        """Store a shot, or the part of one that lies in a chunk.
+
+        Args:
+            file: The file that shows it.
+            shot: Its bounds, and a piece for each person.
+            continues: The stored shot that it extends, if any.
+            tracks: For each piece, the stored track that it extends, or None to start one.
+
+        Returns:
+            The shot's id.
+        """
         store = self._store
         with store.writing() as db:
             number = continues or store.insert("shots", file=file, start=shot.start, end=shot.end)
-            db.execute("UPDATE shots SET end = ? WHERE id = ?", [shot.end, number])
+            if continues:
+                db.table("shots").update(number, {"end": shot.end})
             # Ids come from the clock, so that vector files cannot mistake those of a restored library.
             first = max(time.time_ns() // 1000, (store.value("SELECT max(id) FROM pieces") or 0) + 1)
             for n, piece in enumerate(shot.pieces):
@@ -46,93 +66,94 @@ class StoredTracks:
             return number
 
     def drop_shorter(self, shot: int, seconds: float, ended_before: float) -> None:
+        """Delete a shot's tracks that last less than `seconds`, of those that end before a time."""
         with self._store.writing() as db:
-            db.execute(
-                "DELETE FROM tracks WHERE shot = ? AND end - start < ? AND end < ?",
-                [shot, seconds, ended_before],
-            )
+            condition = "shot = ? AND end - start < ? AND end < ?"
+            db.table("tracks").delete_where(condition, [shot, seconds, ended_before])
 
     def advance(self, file: int, resume_at: float | None, open_shot: int | None, damage: str | None) -> None:
+        """Record how far a file is indexed; `FileRow` explains the arguments. Earlier damage is kept."""
         with self._store.writing() as db:
             sql = "UPDATE files SET resume_at = ?, open_shot = ?, damage = coalesce(damage, ?) WHERE id = ?"
             db.execute(sql, [resume_at, open_shot, damage, file])
 
     def shot_at(self, file: int, at: float) -> int | None:
+        """Return the shot that is showing at a time, in seconds."""
         sql = "SELECT id FROM shots WHERE file = ? AND start <= ? ORDER BY start DESC LIMIT 1"
         return self._store.value(sql, [file, at + TIME_TOLERANCE])
 
     def sizes(self, files: Sequence[int] | None = None) -> Ints:
-        """(N, 2) id and number of key poses of every piece, or of every piece of some files."""
-        sql = "SELECT json_group_array(id), json_group_array(keys) FROM pieces"  # four times as fast as rows
-        (columns,) = (
-            self._store.rows(sql)
-            if files is None
-            else self._store.rows(f"{sql} WHERE file {IN_LIST}", [_listed(files)])
-        )
-        return np.array([json.loads(column) for column in columns], np.int64).T
+        """Return the (N, 2) id and number of key poses of every piece, or of every piece of some files."""
+        where, parameters = _in_files(files)
+        # Two JSON arrays are read four times as fast as a row for each piece.
+        sql = f"SELECT json_group_array(id) AS ids, json_group_array(keys) AS keys FROM pieces {where}"
+        (row,) = self._store.rows(sql, parameters)
+        return np.array([json.loads(row["ids"]), json.loads(row["keys"])], np.int64).T
 
     def peopled_files(self) -> Ints:
-        """Ids of the files that have a piece."""
+        """Return the files in which anybody was found."""
         sql = "SELECT id FROM files WHERE EXISTS (SELECT 1 FROM pieces WHERE file = files.id)"
-        return np.array(self._store.rows(sql), np.int64).ravel()
+        return self._store.integers(sql).ravel()
 
     def of_tracks(self, tracks: Sequence[int] | Ints, start: float = -1.0, end: float = 1e18) -> Ints:
-        """Ids of the pieces of some tracks that reach into a range of time."""
+        """Return the ids of some tracks' pieces that overlap a time range."""
         sql = f"SELECT id FROM pieces WHERE track {IN_LIST} AND start <= ? AND end >= ?"
-        return np.array(self._store.rows(sql, [_listed(tracks), end, start]), np.int64).ravel()
+        return self._store.integers(sql, [_listed(tracks), end, start]).ravel()
 
     def during(self, files: Ints, starts: Floats, ends: Floats) -> Ints:
-        """(N, 2) pairs: the number of an asked range, and the id of a piece that reaches into it."""
-        asks = json.dumps(list(zip(files.tolist(), starts.tolist(), ends.tolist(), strict=True)))
-        rows = self._store.rows(
-            f"""WITH asks AS MATERIALIZED (SELECT key, json_extract(value, '$[0]') AS film,
+        """Find the pieces that overlap each of several time ranges, given as three equally long arrays.
+
+        Returns:
+            (N, 2) pairs: a range's position in the arguments, and the id of a piece that overlaps it.
+        """
+        ranges = json.dumps(list(zip(files.tolist(), starts.tolist(), ends.tolist(), strict=True)))
+        return self._store.integers(
+            f"""WITH ranges AS MATERIALIZED (SELECT key, json_extract(value, '$[0]') AS film,
                 json_extract(value, '$[1]') AS first, json_extract(value, '$[2]') AS last FROM json_each(?))
-            SELECT key, id FROM asks CROSS JOIN pieces
+            SELECT key, id FROM ranges CROSS JOIN pieces
                 WHERE file = film AND end BETWEEN first AND last + {LONG_PIECE} AND start <= last
-            UNION ALL SELECT key, id FROM asks CROSS JOIN pieces
+            UNION ALL SELECT key, id FROM ranges CROSS JOIN pieces
                 WHERE file = film AND end - start > {LONG_PIECE} AND end > last + {LONG_PIECE}
                 AND start <= last""",
-            [asks],
+            [ranges],
         )
-        return np.array(rows, np.int64).reshape(-1, 2)
 
     def batches(self, files: Sequence[int] | None = None, appearance: bool = False) -> Iterator[Tracks]:
-        """Everything, or everything of some files, a few whole shots at a time."""
-        sql = "SELECT pieces.id, shot, keys FROM pieces JOIN tracks ON tracks.id = track"
-        rows = (
-            self._store.rows(sql)
-            if files is None
-            else self._store.rows(f"{sql} WHERE file {IN_LIST}", [_listed(files)])
-        )
-        ids, shots, keys = np.array(rows, np.int64).reshape(-1, 3).T
+        """Yield all tracks, or those of some files, a few whole shots at a time, as `load` gives them."""
+        where, parameters = _in_files(files)
+        sql = f"SELECT pieces.id, shot, keys FROM pieces JOIN tracks ON tracks.id = track {where}"
+        ids, shots, keys = self._store.integers(sql, parameters).T
         shot_of = np.unique(shots, return_inverse=True)[1]
-        batch_of = (np.cumsum(np.bincount(shot_of, keys)) // (BATCH_KEYS // 8 if appearance else BATCH_KEYS))[
-            shot_of
-        ]
+        keys_so_far = np.cumsum(np.bincount(shot_of, keys))
+        batch_of = keys_so_far[shot_of] // (BATCH_KEYS // 8 if appearance else BATCH_KEYS)
         for batch in np.unique(batch_of):
             yield self.load(ids[batch_of == batch], appearance)
 
     def load(self, ids: Sequence[int] | Ints, appearance: bool = False) -> Tracks:
-        """Those of the pieces that still exist; with `appearance`, those that have it."""
+        """Return those of the pieces that still exist; with `appearance`, those that have HOG, and it too."""
         rows = self._store.rows(
-            f"""SELECT pieces.id, track, shot, pieces.file, length(times) / 8, keys, pieces.start, pieces.end,
-                tracks.start, tracks.end, shots.start, shots.end, rate, times, places, points, states, parts
+            f"""SELECT pieces.id AS id, track, shot, pieces.file AS file, length(times) / 8 AS frames, keys,
+                pieces.start AS start, pieces.end AS end, shots.start AS shot_start, shots.end AS shot_end,
+                tracks.start AS track_start, tracks.end AS track_end,
+                rate, times, places, points, states, parts
                 {", hog FROM pieces JOIN appearances ON piece = pieces.id" if appearance else "FROM pieces"}
                 JOIN tracks ON tracks.id = track JOIN shots ON shots.id = shot
                 JOIN files ON files.id = pieces.file
                 WHERE pieces.id {IN_LIST}""",
             [_listed(ids)],
         )
-        rows.sort(key=lambda row: (row[1], row[6]))
-        return _unpacked(rows)
+        if not rows:
+            return Tracks(np.zeros(0, PIECE_FIELDS), np.zeros(0), np.zeros(0), Poses.empty())
+        rows.sort(key=itemgetter("track", "start"))
+        return _unpacked(dict(zip(rows[0].keys(), zip(*rows, strict=True), strict=True)))
 
     def without_appearance(self) -> Ints:
-        """(N, 2) file and id of each piece whose HOG has not been stored, in order of time."""
+        """Return the (N, 2) file and id of each piece whose HOG has not been stored, in order of time."""
         sql = "SELECT file, id FROM pieces WHERE id NOT IN (SELECT piece FROM appearances) ORDER BY file, end"
-        return np.array(self._store.rows(sql), np.int64).reshape(-1, 2)
+        return self._store.integers(sql)
 
     def add_appearance(self, tracks: Tracks, appearance: Floats) -> None:
-        """(K, D) for the key poses of `tracks`."""
+        """Store the (K, D) HOG of the key poses of `tracks`, but not for pieces that were removed since."""
         blocks = np.split(appearance.astype("<f2"), np.cumsum(tracks.pieces["keys"])[:-1])
         rows = zip((block.tobytes() for block in blocks), tracks.pieces["id"].tolist(), strict=True)
         with self._store.writing() as db:
@@ -155,26 +176,21 @@ def _packed(piece: Piece) -> dict[str, Any]:
     }
 
 
-def _unpacked(rows: list[Any]) -> Tracks:
-    fields = len(PIECE_FIELDS.descr)
-    pieces = np.array([row[:fields] for row in rows], PIECE_FIELDS)
-    if not rows:
-        return Tracks(pieces, np.zeros(0), np.zeros(0), Poses.empty())
-    times, places, points, states, parts, *hog = zip(*(row[fields:] for row in rows), strict=True)
-    count = int(pieces["keys"].sum())
+def _unpacked(columns: dict[str, tuple[Any, ...]]) -> Tracks:
+    """Return the tracks in the columns that `load` selects, by their names."""
+    pieces = np.empty(len(columns["id"]), PIECE_FIELDS)
+    for name in PIECE_FIELDS.names or ():
+        pieces[name] = columns[name]
+    count, parts = int(pieces["keys"].sum()), columns["parts"]
 
-    def joined(blobs: Sequence[bytes], dtype: str, *shape: int) -> Floats:
-        return np.frombuffer(b"".join(blobs), dtype).reshape(*shape)
+    def joined(name: str, dtype: str, *shape: int) -> Floats:
+        return np.frombuffer(b"".join(columns[name]), dtype).reshape(*shape)
 
     keys = Poses(
-        joined(points, "<f4", count, len(POINTS), 4),
-        joined(states, "<f4", count, parts[0], -1, 5) if all(parts) else None,
-        joined(hog[0], "<f2", count, -1) if hog else None,
+        joined("points", "<f4", count, len(POINTS), 4),
+        joined("states", "<f4", count, parts[0], -1, 5) if all(parts) else None,
+        joined("hog", "<f2", count, -1) if "hog" in columns else None,
     )
     first_keys = np.cumsum(pieces["keys"]) - pieces["keys"]
-    return Tracks(
-        pieces,
-        joined(times, "<f8", -1),
-        joined(places, "<f4", -1) + first_keys.repeat(pieces["frames"]),
-        keys,
-    )
+    places = joined("places", "<f4", -1) + first_keys.repeat(pieces["frames"])
+    return Tracks(pieces, joined("times", "<f8", -1), places, keys)

@@ -12,19 +12,20 @@ from posesearch.db.files import Files
 from posesearch.db.store import Store
 from posesearch.db.tracks import StoredTracks
 from posesearch.errors import Error
+from posesearch.media.content import OfflineError
 from posesearch.pose.descriptors.appearance import appearance_of
 from posesearch.pose.poses import Floats, Ints, Poses
 
 BATCH = 200  # pieces
-WORTH_SEEKING = 10.0  # seconds
+MIN_SEEK = 10.0  # seconds; up to a nearer frame, decoding on is quicker
 
 log = logging.getLogger(__name__)
 
 
 def frames_showing(path: Path, times: Floats) -> Iterator[tuple[media.Frame, Ints]]:
-    """Each frame of a file that shows at some of the times, with the positions of those times."""
+    """Yield each frame of a file that shows at some of the times, with the positions of those times."""
     order = np.argsort(times, kind="stable")
-    for rows in np.split(order, np.flatnonzero(np.diff(times[order]) > WORTH_SEEKING) + 1):
+    for rows in np.split(order, np.flatnonzero(np.diff(times[order]) > MIN_SEEK) + 1):
         with closing(media.read_frames(path, times[rows[0]])) as frames:
             for frame in frames:
                 due = times[rows] <= frame.time + media.TIME_TOLERANCE
@@ -37,22 +38,22 @@ def frames_showing(path: Path, times: Floats) -> Iterator[tuple[media.Frame, Int
 
 
 def appearances(path: Path, times: Floats, poses: Poses) -> Floats:
-    """(N, D) HOG of poses in one file, each in the frame that shows at its time."""
+    """Return the (N, D) HOG of poses in one file, each in the frame that shows at its time."""
     blocks = [appearance_of(frame, poses[rows]) for frame, rows in frames_showing(path, times)]
     return np.concatenate(blocks)[np.argsort(np.argsort(times, kind="stable"))]
 
 
 def store_appearances(store: Store) -> None:
-    """Fill in what is missing, for the files that can be read."""
-    stored, files = StoredTracks(store), Files(store)
+    """Compute and store the HOG of the key poses that lack it. Offline files are left for later."""
+    stored = StoredTracks(store)
     missing = stored.without_appearance()
-    for file in files.by_id(missing[:, 0].tolist()).values():
-        if not (file.path.exists() and files.unchanged(file.path)):
-            log.warning("%s is offline or has changed, so the HOG search leaves it out", file.path)
-            continue
+    for file in Files(store).by_id(missing[:, 0].tolist()).values():
         ids = missing[missing[:, 0] == file.id, 1]
-        for batch in np.split(ids, range(BATCH, len(ids), BATCH)):
-            if len(tracks := stored.load(batch)):
-                stored.add_appearance(
-                    tracks, appearances(file.path, tracks.times[tracks.places % 1 == 0], tracks.keys)
-                )
+        try:
+            for batch in np.split(ids, range(BATCH, len(ids), BATCH)):
+                if len(tracks := stored.load(batch)):
+                    with file.content.reading() as path:
+                        hog = appearances(path, tracks.times[tracks.places % 1 == 0], tracks.keys)
+                    stored.add_appearance(tracks, hog)
+        except OfflineError as error:
+            log.warning("The HOG search leaves a file out: %s", error)

@@ -1,16 +1,25 @@
 """Adding files to a library and removing them: what `posesearch index` and `posesearch remove` do."""
 
+import logging
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from posesearch import estimators
 from posesearch.db.ann.index import AnnIndex
 from posesearch.db.catalog import KEYPOINTS, Catalog
-from posesearch.indexer.coordinator import Coordinator, IndexingError, Report, sole_indexer
-from posesearch.indexer.workers import start_workers
+from posesearch.db.lock import indexing_lock
+from posesearch.errors import Error
+from posesearch.indexer.coordinator import Coordinator
+from posesearch.indexer.report import IndexingError, Report
+from posesearch.indexer.workers import check_jobs, start_workers
 from posesearch.media import is_picture
 from posesearch.pose.descriptors import DEFAULT, DESCRIPTORS, load_descriptor
 from posesearch.refs import AnyPath, Paths, resolve_path, resolve_paths
+
+FEW_FILES, FEW_BYTES = 7, 200_000  # so little is indexed sooner than worker processes would start
+MAX_LISTED = 5  # offline files that a run names
+
+log = logging.getLogger(__name__)
 
 
 def index_files(
@@ -26,7 +35,8 @@ def index_files(
     from posesearch.estimators.models import provide
 
     named, names = resolve_paths(paths), DESCRIPTORS.spellings(descriptors)
-    with sole_indexer(catalog.store):
+    check_jobs(jobs)
+    with indexing_lock(catalog.store, lambda: progress(Report(waiting=True))):
         if named:
             imported = catalog.estimator == KEYPOINTS
             catalog.require_estimator(
@@ -34,16 +44,15 @@ def index_files(
             )
         coordinator = Coordinator(catalog.store, catalog.estimator, exhaustive, progress)
         if due := coordinator.plan(named):
-            # So little is done before workers could start.
-            brief = len(due) < 8 and coordinator.report.bytes_due < 200_000
-            with start_workers(
-                1 if brief and jobs is None else jobs, scheduler, not all(map(is_picture, due))
-            ) as workers:
+            catalog.record_estimator(catalog.estimator)
+            if jobs is None and len(due) <= FEW_FILES and coordinator.report.bytes_due < FEW_BYTES:
+                jobs = 1
+            with start_workers(jobs, scheduler, videos=not all(map(is_picture, due))) as workers:
                 if not scheduler:
-                    provide(catalog.estimator)
-                catalog.store.insert("settings", name="estimator", value=catalog.estimator)
+                    provide(catalog.estimator, lambda: progress(coordinator.report))
                 coordinator.run(workers)
-        catalog.files.drop_placeless()
+        catalog.files.drop_edited()
+        _report_offline(catalog, named, coordinator.report)
         _build_ann_indexes(catalog, names)
     for path in named:
         if path not in coordinator.readable and not path.is_dir():
@@ -57,23 +66,46 @@ def index_keypoints(catalog: Catalog, path: AnyPath, descriptors: Iterable[str])
     """Add the pictures of a COCO keypoints file with its poses."""
     from posesearch.indexer.keypoints import import_keypoints
 
-    with sole_indexer(catalog.store):
+    with indexing_lock(catalog.store):
         catalog.require_estimator(KEYPOINTS)
         with catalog.store.writing():
-            catalog.store.insert("settings", name="estimator", value=KEYPOINTS)
+            catalog.record_estimator(KEYPOINTS)
             report = import_keypoints(catalog.store, resolve_path(Path(path)))
         _build_ann_indexes(catalog, DESCRIPTORS.spellings(descriptors))
     return report
 
 
-def remove_files(catalog: Catalog, paths: Paths) -> list[Path]:
-    """Forget files, or all files under folders, and return their paths."""
-    with sole_indexer(catalog.store), catalog.store.writing():
-        places = list(dict.fromkeys(place for place, _ in catalog.locations(paths)))
-        catalog.files.forget(places)
-        catalog.files.drop_placeless()
+def _report_offline(catalog: Catalog, paths: list[Path], report: Report) -> None:
+    """Say which files at or under the paths are gone or changed, and that their poses are kept."""
+    files = catalog.files.offline_under(paths)
+    report.offline = [file.path for file in files]
+    for file in files[:MAX_LISTED]:
+        log.warning("Kept the poses of %s, which is offline: %s", file.path, file.content.offline_reason)
+    if files:
+        more = f"{len(files) - MAX_LISTED} more files are offline. " * (len(files) > MAX_LISTED)
+        log.warning("%s`posesearch remove --offline` forgets all that `info --files` lists as offline", more)
+
+
+def remove_files(catalog: Catalog, paths: Paths, offline: bool, wait: bool) -> list[Path]:
+    """Forget copies of files, as `Library.remove` describes."""
+
+    def waiting() -> None:
+        if not wait:
+            raise Error(f"another indexer is adding to {catalog.store.path}; remove files when it is done")
+
+    named = resolve_paths(paths)
+    with indexing_lock(catalog.store, waiting), catalog.store.writing():
+        places = catalog.places(named) if named or not offline else catalog.files.places()
+        if offline:
+            files = catalog.files.by_id(place.file for place in places).values()
+            gone = {file.id for file in files if file.content.offline_reason}
+            places = [place for place in places if place.file in gone]
+        removed = list(dict.fromkeys(place.name for place in places))
+        catalog.files.forget((place.file, place.copy.path) for place in places)
+        for file in list(catalog.files.by_id(place.file for place in places).values())[:MAX_LISTED]:
+            log.info("Kept the poses of %s, which is a copy of a removed file", file.path)
     _build_ann_indexes(catalog, [DEFAULT])
-    return places
+    return removed
 
 
 def descriptor_index(catalog: Catalog, descriptor: str) -> AnnIndex:

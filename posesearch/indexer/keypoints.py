@@ -7,7 +7,7 @@ from pathlib import Path
 from posesearch.db.files import IMPORTED, Files
 from posesearch.db.store import Store
 from posesearch.db.tracks import StoredTracks
-from posesearch.indexer.coordinator import Report
+from posesearch.indexer.report import Report
 from posesearch.media import MediaInfo
 from posesearch.pose.annotations import read_annotations
 from posesearch.pose.tracks import Shot
@@ -24,5 +24,5 @@ def import_keypoints(store: Store, path: Path) -> Report:
         if file.resume_at is not None:
             tracks.add_shot(file.id, Shot.still(people))
             tracks.advance(file.id, None, None, None)
-    files.drop_placeless()
+    files.drop_edited()
     return report

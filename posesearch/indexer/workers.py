@@ -3,8 +3,10 @@
 import os
 import signal
 import threading
+import traceback
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import suppress
 from multiprocessing import Pipe
 from pkgutil import resolve_name
@@ -18,23 +20,31 @@ Task = tuple[Any, ...]  # "module:function", so that only workers import it; the
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1")
 LEAK_GUARD = {"LOKY_MAX_MEMORY_LEAK_SIZE": "8e8"}  # loky would take the networks' 300 MB for a leak
 HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}  # 3% faster with glibc; others ignore it
-AHEAD = 3  # tasks in flight for each worker
+TASKS_AHEAD = 3  # in flight for each worker
+MAX_JOBS = 1024  # far beyond any machine's cores; each worker takes 300 MB
+
+
+def unreadable(path: object, error: OSError) -> Error:
+    """Return the message for a file that the system would not read."""
+    return Error(f"{path} cannot be read ({error.strerror or error}); check its drive and index it again")
 
 
 def run(function: str, path: Any, *arguments: Any) -> Any:
-    """A task's result, or the Error that says why its file gave none."""
+    """Return a task's result, or the Error that says why its file gave none, with any traceback as a note."""
     try:
         return resolve_name(function)(path, *arguments)
     except Error as error:
         return error if str(path) in str(error) else Error(f"{path}: {error}")
     except OSError as error:
-        return Error(f"{path} cannot be read: {error.strerror}")
+        return unreadable(path, error)
     except Exception as error:  # one odd file must not end a night's run
-        return Error(f"{path} could not be indexed: {error!r}")
+        failure = Error(f"{path} could not be indexed: {error!r}; please report this, with the traceback")
+        failure.add_note(traceback.format_exc().rstrip())
+        return failure
 
 
 class Workers:
-    """This process alone."""
+    """Runs tasks in this process. Its subclasses run them elsewhere; all are context managers."""
 
     count = 1
 
@@ -45,19 +55,21 @@ class Workers:
         pass
 
     def submit(self, task: Task) -> Any:
+        """Start a task, and return its future."""
         return None
 
     def result(self, task: Task, future: Any) -> Any:
+        """Wait for a submitted task, and return what `run` gives for it."""
         return run(*task)
 
     def in_order(self, tasks: Iterable[tuple[Label, Task]]) -> Iterator[tuple[Label, Any]]:
-        """Each label with its task's result. Tasks are drawn only a few ahead, which bounds memory."""
-        flying: deque[tuple[Label, Task, Any]] = deque()
+        """Yield each label with its task's result. Tasks are drawn only a few ahead, to bound memory."""
+        pending: deque[tuple[Label, Task, Any]] = deque()
         for label, task in tasks:
-            flying.append((label, task, self.submit(task)))
-            if len(flying) >= AHEAD * self.count:
-                yield flying[0][0], self.result(*flying.popleft()[1:])
-        for label, task, future in flying:
+            pending.append((label, task, self.submit(task)))
+            if len(pending) >= TASKS_AHEAD * self.count:
+                yield pending[0][0], self.result(*pending.popleft()[1:])
+        for label, task, future in pending:
             yield label, self.result(task, future)
 
 
@@ -74,7 +86,7 @@ class Processes(Workers):
 
         settings = ONE_THREAD | LEAK_GUARD | HUGE_PAGES
         return ProcessPoolExecutor(
-            count, initializer=_begin, initargs=(self._lifeline, self._imports), env=settings
+            count, initializer=_start_worker, initargs=(self._lifeline, self._imports), env=settings
         )
 
     def __exit__(self, *error: object) -> None:
@@ -104,7 +116,9 @@ class Processes(Workers):
         )
 
 
-def _begin(lifeline: Any, imports: Sequence[str]) -> None:
+def _start_worker(lifeline: Any, imports: Sequence[str]) -> None:
+    """Make this worker exit when its parent's end of a pipe closes, and import modules ahead of need."""
+
     def wait() -> None:
         with suppress(EOFError, OSError):
             lifeline.recv()
@@ -131,12 +145,15 @@ class Cluster(Workers):
             self._client = Client(address, timeout=10, set_as_default=False)
         except (OSError, ValueError) as error:
             raise Error(f"no dask scheduler answers at {address}; start one, or check the address") from error
+        self._address = address
         self.count = max(sum(self._client.nthreads().values()), 2)
 
     def __exit__(self, *error: object) -> None:
         self._client.close()
 
     def submit(self, task: Task) -> Any:
+        if self._client.status != "running":
+            raise self._lost()
         return self._client.submit(run, *task, pure=False)
 
     def result(self, task: Task, future: Any) -> Any:
@@ -148,16 +165,38 @@ class Cluster(Workers):
             return Error(
                 f"{task[1]} crashed every worker that read it; it may be damaged, or memory may be short"
             )
+        except (CancelledError, OSError) as error:  # a task's own errors come back as results
+            raise self._lost() from error
+
+    def _lost(self) -> Error:
+        return Error(
+            f"the dask scheduler at {self._address} was lost; "
+            "start it again and repeat the command, which goes on where it stopped"
+        )
+
+
+def check_jobs(jobs: int | None) -> None:
+    """Raise an Error unless `jobs` is None or a number of workers that could be started."""
+    if jobs is not None and not 1 <= jobs <= MAX_JOBS:
+        raise Error(f"{jobs} jobs cannot be started; ask for 1 to {MAX_JOBS}, or leave it to the default")
 
 
 def start_workers(jobs: int | None, scheduler: str | None, videos: bool) -> Workers:
-    """`jobs` is by default the number of cores that this process may use."""
+    """Start a run's workers.
+
+    Args:
+        jobs: How many processes; by default one for each core that this process may use.
+        scheduler: The address of a dask scheduler to use instead.
+        videos: Whether they will analyse videos, and so need the shot detector.
+
+    Raises:
+        Error: `jobs` is out of range, or the scheduler does not answer.
+    """
+    check_jobs(jobs)
     if scheduler:
         return Cluster(scheduler)
     if jobs is None:
         from loky import cpu_count
 
         jobs = cpu_count()
-    if jobs < 1:
-        raise Error(f"{jobs} jobs can do no work; ask for 1 or more")
     return Processes(jobs, ["scenedetect"] if videos else []) if jobs > 1 else Workers()

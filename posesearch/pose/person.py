@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from posesearch.errors import Error
+from posesearch.media.content import NOT_FOUND, Content
 from posesearch.pose.poses import Floats, Poses
 from posesearch.pose.skeleton import COCO, COCO_NAMES
 from posesearch.refs import Ref
@@ -31,6 +32,7 @@ class Person:
         time: Seconds into the video; None in a picture.
         number: The person's number in that frame, counted from the left.
         track: The id of their track, where they come from a library.
+        content: What was indexed, where they come from a library. `path` may hold something else by now.
         shot_span: When their shot starts and ends, where they come from a library.
         read_track: Reads their poses in other frames, where they come from a library.
     """
@@ -41,6 +43,7 @@ class Person:
     time: float | None = None
     number: int = 1
     track: int | None = None
+    content: Content | None = field(default=None, repr=False, kw_only=True)
     shot_span: tuple[float, float] | None = field(default=None, repr=False, kw_only=True)
     read_track: TrackReader | None = field(default=None, repr=False, kw_only=True)
 
@@ -70,12 +73,21 @@ class Person:
         """The REF that names this person; empty for a pose that comes from no picture."""
         return str(Ref(self.path, self.time, numbers=(self.number,))) if self.path else ""
 
+    @property
+    def offline_reason(self) -> str | None:
+        """Why their footage cannot be shown, such as "changed since it was indexed"; None if it can."""
+        if self.content:
+            return self.content.offline_reason
+        return NOT_FOUND if self.path and not self.path.exists() else None
+
     def footage(self) -> Path:
         """Return the file from which this person's frames may be read. Every export asks here.
 
         Raises:
             Error: There is no such file at present; the message says why.
         """
+        if self.content:
+            return self.content.verified_path()
         if self.path is None:
             raise Error("this pose comes from no picture; choose a person in a picture or a video")
         if not self.path.exists():

@@ -50,6 +50,7 @@ def people_at(
             time if files[file].rate else None,
             number,
             track,
+            content=files[file].content,
             shot_span=shots[row],
             read_track=partial(read_track, store.path, track),
         )

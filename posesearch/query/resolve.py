@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -81,7 +82,7 @@ def sequence_of(catalog: Catalog, person: Person, start: float, end: float) -> P
     """Return a person's poses from one time to another, as far as their track goes."""
     if person.time is None:
         return PoseSequence.of(person)
-    if not (file := catalog.stored(person.path, end)):
+    if not (file := catalog.stored(person.content or person.path, end)):
         return follow(person, start, end, catalog.estimator).during(start, end)
     found = catalog.tracks.during(np.array([file.id]), np.array([start]), np.array([end + TIME_TOLERANCE]))
     tracks = catalog.tracks.load(found[:, 1])
@@ -98,14 +99,12 @@ def query_interval(catalog: Catalog, person: Person, frames: int) -> PoseSequenc
     reach = (frames - 1) / 2 / PAPER_RATE
     around = sequence_of(catalog, person, person.time - reach, person.time + reach)
     around = around[np.abs(around.times - person.time) > TIME_TOLERANCE]
-    return PoseSequence(
-        person.path, np.append(own.times, around.times), Poses.join([own.poses, around.poses])
-    )
+    return replace(own, times=np.append(own.times, around.times), poses=Poses.join([own.poses, around.poses]))
 
 
 def shot_of(catalog: Catalog, person: Person) -> int | None:
     """Return the id of the stored shot in which a person appears, if their file is indexed."""
-    file = catalog.stored(person.path)
+    file = catalog.stored(person.content or person.path)
     return catalog.tracks.shot_at(file.id, person.time or 0.0) if file else None
 
 
@@ -117,4 +116,5 @@ def poses_for(sequence: PoseSequence, descriptor: str) -> Poses:
 
     if sequence.path is None:
         raise Error("HOG compares pixels, and this pose comes from no picture; choose another descriptor")
-    return replace(sequence.poses, appearance=appearances(sequence.path, sequence.times, sequence.poses))
+    with sequence.content.reading() if sequence.content else nullcontext(sequence.path) as path:
+        return replace(sequence.poses, appearance=appearances(path, sequence.times, sequence.poses))

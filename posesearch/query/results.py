@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 import numpy as np
 
 from posesearch.errors import Error
+from posesearch.media.content import CHANGED
 from posesearch.pose.person import Person, portrait_of, ref_of, rounded
 from posesearch.pose.poses import Poses
 from posesearch.query.ordering import nearest_neighbour_order
@@ -59,17 +60,19 @@ class Hit:
 
     @property
     def offline(self) -> bool:
-        """Whether the footage is out of reach at present, as on an unplugged drive."""
-        try:
-            self.person.footage()
-        except Error:
-            return True
-        return False
+        """Whether the footage is out of reach, as on an unplugged drive, or no longer what was indexed."""
+        return self.offline_reason is not None
+
+    @property
+    def offline_reason(self) -> str | None:
+        """Why the hit is offline: "not found" or "changed since it was indexed". None if it is not."""
+        return self.person.offline_reason
 
     @property
     def notes(self) -> list[str]:
         """What a listing says beside the hit, such as "mirrored" and "offline"."""
-        return ["mirrored"] * self.mirrored + ["offline"] * self.offline
+        reason = self.offline_reason
+        return ["mirrored"] * self.mirrored + ["offline"] * bool(reason) + [CHANGED] * (reason == CHANGED)
 
     def record(self) -> dict[str, Any]:
         """Return the hit as `query --format json` prints it."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from posesearch.errors import Error
-from posesearch.indexer.coordinator import IndexingError, Report
+from posesearch.indexer.report import IndexingError, Report
 from posesearch.library import Library
 
 log = logging.getLogger(__name__)

@@ -10,12 +10,10 @@ import cv2
 
 from posesearch import media
 from posesearch.db.files import File
-from posesearch.errors import Error
 from posesearch.media import Frame
 from posesearch.media.decoder_pool import DecoderPool
 from posesearch.media.frames import reduced
 from posesearch.pose.thumbnails import encoded
-from posesearch.web.films import key_of
 
 STILL_SIDE = 720  # pixels on the longer side: sharp on a card that is zoomed in twofold
 MOST_BYTES = 1 << 30
@@ -33,8 +31,8 @@ class Previews:
         self._folder, self.decoders = folder, DecoderPool()
 
     def still(self, file: File, time: float) -> Path:
-        def write(path: Path) -> None:
-            path.write_bytes(jpeg(media.read_frame(file.path, time, self.decoders)))
+        def write(source: Path, path: Path) -> None:
+            path.write_bytes(jpeg(media.read_frame(source, time, self.decoders)))
 
         return self._kept(file, f"{time:.3f}.jpg", write)
 
@@ -42,20 +40,19 @@ class Previews:
         from posesearch.media.cutting import Stretch, join
         from posesearch.media.sources import read_source
 
-        def write(path: Path) -> None:
-            join(path, [Stretch(file.path, read_source(file.path), start, end)], preview=True)
+        def write(source: Path, path: Path) -> None:
+            join(path, [Stretch(source, read_source(source), start, end)], preview=True)
 
         return self._kept(file, f"{start:.3f}-{end:.3f}.mp4", write)
 
-    def _kept(self, file: File, name: str, write: Callable[[Path], None]) -> Path:
-        path = self._folder / key_of(file) / name
+    def _kept(self, file: File, name: str, write: Callable[[Path, Path], None]) -> Path:
+        path = self._folder / file.digest / name
         if not path.exists():
-            if not file.path.exists():
-                raise Error(f"{file.path} cannot be reached; plug its drive in")
             path.parent.mkdir(parents=True, exist_ok=True)
             draft = path.with_name(f"{secrets.token_hex(8)}-{name}")
             try:
-                write(draft)
+                with file.content.reading() as source:
+                    write(source, draft)
                 draft.replace(path)
             finally:
                 draft.unlink(missing_ok=True)
@@ -63,7 +60,7 @@ class Previews:
 
     def prune(self, files: Iterable[File]) -> None:
         """Drop what shows any other file than these, and the oldest of the rest beyond `MOST_BYTES`."""
-        keys = {key_of(file) for file in files}
+        keys = {file.digest for file in files}
         for folder in self._folder.glob("*"):
             if folder.name not in keys:
                 shutil.rmtree(folder, ignore_errors=True)

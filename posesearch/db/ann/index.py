@@ -13,15 +13,16 @@ from posesearch.pose.descriptors import Descriptor, Probe, load_descriptor
 from posesearch.pose.poses import Flags, Floats, Ints
 
 FULL_SHARD = 1_000_000  # key poses
-MOST_SMALL_SHARDS = 8
-UNEVEN = 2  # times its share of the candidates is drawn from each shard
-MOST_TOUCHED = 12_000  # the system maps 64 kB for each, which would add up to gigabytes of resident memory
-MOST_DEAD = 0.25  # of a shard's key poses may belong to removed files before it is built again
+MAX_SMALL_SHARDS = 8
+OVERSAMPLING = 2  # times its share of the candidates is drawn from each shard
+MAX_TOUCHED = 12_000  # vectors read between unmappings: each keeps 64 kB resident, which adds up to gigabytes
+MAX_REMOVED = 0.25  # of a shard's key poses may belong to removed files before it is built again
 
 _threads = ThreadPoolExecutor(os.cpu_count())  # none starts until a library has millions of poses
 
 
 def cache_folder(store: Store) -> Path:
+    """Return the folder beside a library that holds whatever can be built again."""
     return store.path.with_name(store.path.name + ".cache")
 
 
@@ -44,7 +45,10 @@ class AnnIndex:
     def refresh(self) -> None:
         """Cover every stored piece exactly once, building as little as possible."""
         revision = self._store.revision
-        if revision == self._revision:
+        touched = [name for name, shard in self._shards.items() if not shard.is_untouched()]
+        for name in touched:
+            del self._shards[name]
+        if revision == self._revision and not touched:
             return
         sizes = self._tracks.sizes()
         if self._descriptor.needs_pixels:
@@ -52,8 +56,8 @@ class AnnIndex:
         sizes = sizes[np.argsort(sizes[:, 0])]
         kept = self._usable(sizes[:, 0])
         small = [shard for shard in kept if shard.size < FULL_SHARD / 2]
-        if len(small) > MOST_SMALL_SHARDS:
-            merged = sorted(small, key=lambda shard: shard.size)[: MOST_SMALL_SHARDS // 2 + 1]
+        if len(small) > MAX_SMALL_SHARDS:
+            merged = sorted(small, key=lambda shard: shard.size)[: MAX_SMALL_SHARDS // 2 + 1]
             kept = [shard for shard in kept if shard not in merged]
         missing = sizes
         for shard in kept:
@@ -70,7 +74,7 @@ class AnnIndex:
         self._revision, self.size = revision, int(sizes[:, 1].sum())
 
     def _usable(self, live: Ints) -> list[Shard]:
-        """The shards on disk that are whole, mostly alive and not covered by a larger one."""
+        """Return the shards on disk that are whole, and mostly of `live` pieces that no larger one holds."""
         known, self._shards = self._shards, {}
         for name in Shard.names(self._folder):
             if shard := known.get(name) or Shard.open(self._folder, name):
@@ -80,20 +84,20 @@ class AnnIndex:
         usable = []
         for shard in sorted(self._shards.values(), key=lambda shard: (-shard.size, shard.name)):
             alive = _among(shard.pieces, live)
-            if shard.keys[alive].sum() > (1 - MOST_DEAD) * shard.size:
+            if shard.keys[alive].sum() > (1 - MAX_REMOVED) * shard.size:
                 usable.append(shard)
                 live = live[~_among(live, shard.pieces)]
         return usable
 
     def candidates(self, probe: Probe, count: int) -> tuple[Ints, Ints, Floats]:
-        """About the best `count` key poses: their pieces, their rows in those, and rough scores, falling.
+        """Return about the best `count` key poses: their pieces, rows in those, and falling rough scores.
 
         Some may belong to pieces that have been removed since.
         """
         self.refresh()
         shards = list(self._shards.values())
-        self._touched += 2 * UNEVEN * count
-        if self._touched > MOST_TOUCHED and self.size > 3 * FULL_SHARD:
+        self._touched += 2 * OVERSAMPLING * count
+        if self._touched > MAX_TOUCHED and self.size > 3 * FULL_SHARD:
             self._touched = 0
             for shard in shards:
                 shard.unmap()
@@ -101,7 +105,7 @@ class AnnIndex:
             return np.zeros(0, int), np.zeros(0, int), np.zeros(0)
 
         def part(shard: Shard) -> tuple[Ints, Ints, Floats]:
-            return shard.search(probe, int(count * min(1, UNEVEN * shard.size / self.size)) + 30)
+            return shard.search(probe, int(count * min(1, OVERSAMPLING * shard.size / self.size)) + 30)
 
         found = _threads.map(part, shards) if self.size > 2 * FULL_SHARD else map(part, shards)
         pieces, rows, scores = map(np.concatenate, zip(*found, strict=True))
@@ -109,7 +113,7 @@ class AnnIndex:
         return pieces[best], rows[best], scores[best]
 
     def around(self, anchors: Floats, count: int, reach: Ints, weights: Floats) -> tuple[Ints, Ints, Floats]:
-        """About the best `count` key poses for each anchor, with (A, 2) more before and after them.
+        """Find about the best `count` key poses for each anchor, and (A, 2) `reach` more before and after.
 
         `anchors` is (A, forms, D), and the best form counts. Returns the key poses' pieces and their rows
         in those, each once and in order, and their rough (Q, N) inner products with (Q, D) `weights`.

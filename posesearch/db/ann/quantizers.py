@@ -6,19 +6,19 @@ import numpy as np
 
 from posesearch.pose.poses import Floats, Ints
 
-WIDEST = 192  # dimensions; longer descriptors are projected onto this many principal axes
-SCANNED_FROM = 20_000  # key poses; below this, reading every 8-bit vector takes about a millisecond
-LISTS, FEWEST_LISTS = 256, 24  # of the coarse index: how many it has, and how many a search visits at least
-# How far above its centre a list's best vector may score, and is likely to, in spreads.
-HOPE, LIKELY = 25.0, 4.0
+MAX_DIMENSIONS = 192  # dimensions; longer descriptors are projected onto this many principal axes
+MIN_COARSE_KEYS = 20_000  # key poses; below this, reading every 8-bit vector takes about a millisecond
+LISTS, MIN_PROBED_LISTS = 256, 24  # that the coarse index has, and that a search visits at least
+# How far above its centre a list's best vector may score, and is likely to, in standard deviations.
+UPPER_DEVIATIONS, LIKELY_DEVIATIONS = 25.0, 4.0
 
 
 def principal_axes(centred: Floats) -> Floats:
-    """(d, D), or (0, D) where D is small enough; by two rounds of subspace iteration."""
-    if centred.shape[1] <= WIDEST:
+    """Return (d, D) principal axes of (N, D) vectors, by subspace iteration; none where D is small."""
+    if centred.shape[1] <= MAX_DIMENSIONS:
         return centred[:0]
     rng = np.random.default_rng(0)
-    basis = rng.standard_normal((centred.shape[1], WIDEST), np.float32)
+    basis = rng.standard_normal((centred.shape[1], MAX_DIMENSIONS), np.float32)
     for _ in range(2):
         basis = np.linalg.qr(centred.T @ (centred @ basis))[0]
     # Turned at random, because the coarse code gives every dimension the same two bits.
@@ -26,7 +26,7 @@ def principal_axes(centred: Floats) -> Floats:
 
 
 def projected(vectors: Floats, axes: Floats) -> Floats:
-    """Along the axes, if there are any, and padded to a width that FAISS can take eight at a time."""
+    """Return vectors along the axes, if there are any, padded to a multiple of eight dimensions."""
     vectors = vectors @ axes.T if len(axes) else vectors
     padded = np.zeros((len(vectors), vectors.shape[1] + -vectors.shape[1] % 8), np.float32)
     padded[:, : vectors.shape[1]] = vectors
@@ -34,14 +34,14 @@ def projected(vectors: Floats, axes: Floats) -> Floats:
 
 
 def trained_indexes(sample: Floats, count: int) -> list[Any]:
-    """For `count` vectors: a fine index of 8 bits a dimension and, if they are many, a coarse one of 2."""
+    """Return an empty 8-bit index for `count` vectors and, if they are many, a coarse 2-bit IVF-PQ one."""
     import faiss
 
     width = sample.shape[1]
     fine = faiss.IndexScalarQuantizer(width, faiss.ScalarQuantizer.QT_8bit, faiss.METRIC_INNER_PRODUCT)
     fine.sq.rangestat_arg = 0.2  # room for values beyond the sample's
     fine.train(sample)
-    if count < SCANNED_FROM:
+    if count < MIN_COARSE_KEYS:
         return [fine]
     lists = max(min(LISTS, len(sample) // 40), 1)
     coarse = faiss.IndexIVFPQFastScan(
@@ -53,7 +53,7 @@ def trained_indexes(sample: Floats, count: int) -> list[Any]:
 
 
 def list_moments(indexes: list[Any], sample: Floats) -> Floats:
-    """(2, L, d): each list's centre, and its vectors' variance about that. L is 0 without a coarse index."""
+    """Return (2, L, d): each inverted list's centre and variance. L is 0 without a coarse index."""
     if len(indexes) == 1:
         return np.zeros((2, 0, sample.shape[1]), np.float32)
     quantizer = indexes[1].quantizer
@@ -65,7 +65,7 @@ def list_moments(indexes: list[Any], sample: Floats) -> Floats:
 
 
 def nearest(indexes: list[Any], moments: Floats, weights: Floats, count: int) -> Ints:
-    """(Q, count) rows with about the greatest products, padded with -1.
+    """Return about the (Q, count) rows with the greatest products with (Q, d) weights, padded with -1.
 
     Lists are visited by how high their best vectors may score, not their centres: a query of the legs
     alone says little about the centres, which the arms decide.
@@ -77,17 +77,17 @@ def nearest(indexes: list[Any], moments: Floats, weights: Floats, count: int) ->
     faiss.omp_set_num_threads(1)  # for this thread: two rows are too few to share out
     coarse, at_centres = indexes[1], weights @ moments[0].T
     spread = np.sqrt(weights**2 @ moments[1].T)
-    hopes = at_centres + HOPE * spread
-    promising = (hopes > (at_centres + LIKELY * spread).max(1, keepdims=True)).sum(1).max()
+    upper_bounds = at_centres + UPPER_DEVIATIONS * spread
+    promising = (upper_bounds > (at_centres + LIKELY_DEVIATIONS * spread).max(1, keepdims=True)).sum(1).max()
     coarse.nprobe = int(
-        min(max(promising, FEWEST_LISTS, 16 * coarse.nlist * count // coarse.ntotal), coarse.nlist)
+        min(max(promising, MIN_PROBED_LISTS, 16 * coarse.nlist * count // coarse.ntotal), coarse.nlist)
     )
-    lists = np.ascontiguousarray(np.argsort(-hopes)[:, : coarse.nprobe])
+    lists = np.ascontiguousarray(np.argsort(-upper_bounds)[:, : coarse.nprobe])
     return coarse.search_preassigned(weights, count, lists, np.take_along_axis(at_centres, lists, 1))[1]
 
 
 def products(fine: Any, rows: Ints, weights: Floats) -> Floats:
-    """(Q, N) of (Q, d) weights with some of a fine index's vectors, without decoding those."""
+    """Return the (Q, N) products of (Q, d) weights with N rows of a fine index, without decoding them."""
     import faiss
 
     codes = faiss.rev_swig_ptr(fine.codes.data(), fine.ntotal * fine.d).reshape(-1, fine.d)

@@ -1,6 +1,7 @@
 """Pose-specific part-based detectors, classifiers that read pixels (Eichner et al. 2012, §9.5.3)."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import cast
 
 import cv2
@@ -12,6 +13,7 @@ from posesearch.estimators.dpm.filters import Level, pyramid
 from posesearch.estimators.dpm.model import REACH, PartModel
 from posesearch.indexer.appearances import frames_showing
 from posesearch.media import Frame
+from posesearch.media.content import OfflineError
 from posesearch.pose.descriptors import load_descriptor
 from posesearch.pose.descriptors.appearance import CELL, SIZE
 from posesearch.pose.descriptors.frame import WINDOW
@@ -105,11 +107,10 @@ def detector_scores(classifier: Classifier, store: Store, tracks: Tracks) -> Flo
 
 def peopled_frames(store: Store, ids: Ints, times: Floats) -> Iterator[tuple[Frame, list[Person], Ints]]:
     """The frames at pairs of a file id and a time, each with its stored people and the pairs' positions."""
-    files = Files(store)
-    for file in files.by_id(np.unique(ids).tolist()).values():
-        if file.path.exists() and files.unchanged(file.path):
+    for file in Files(store).by_id(np.unique(ids).tolist()).values():
+        with suppress(OfflineError), file.content.reading() as path:
             own = np.flatnonzero(ids == file.id)
             people = people_at(store, {file.id: file}, ids[own], times[own])
-            for frame, rows in frames_showing(file.path, times[own]):
+            for frame, rows in frames_showing(path, times[own]):
                 if people[rows[0]]:
                     yield frame, people[rows[0]], own[rows]

@@ -1,0 +1,40 @@
+"""The lock that lets one process at a time add or remove files. The system frees it however that ends."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from posesearch.db.store import Store
+
+POLL_SECONDS = 0.25
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def indexing_lock(store: Store, waiting: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """Hold a library's lock, after waiting for any other holder.
+
+    Args:
+        store: The library.
+        waiting: Called four times a second while another holds the lock. An exception from it gives up.
+    """
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(store.path.with_name(store.path.name + ".lock"))
+
+    def acquired(timeout: float) -> bool:
+        try:
+            return bool(lock.acquire(timeout))
+        except Timeout:
+            waiting()
+            return False
+
+    if not acquired(0):
+        log.info("Waiting for another indexer to finish with %s", store.path)
+        while not acquired(POLL_SECONDS):
+            pass
+    try:
+        yield
+    finally:
+        lock.release()
