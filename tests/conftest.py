@@ -14,6 +14,12 @@ def own_library(tmp_path, monkeypatch):
     return tmp_path / "library.db"
 
 
+@pytest.fixture(autouse=True)
+def own_state_folder(tmp_path_factory, monkeypatch):
+    """Where exports note the tables that they wrote, instead of in the user's home."""
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state"))
+
+
 @pytest.fixture(scope="session")
 def data():
     if not DATA.is_dir():

@@ -111,7 +111,7 @@ def test_a_contact_sheet_has_the_query_first_then_the_hits_by_rank(hits, demo_fi
 
 
 def test_a_contact_sheet_of_thousands_of_hits_is_bounded_and_says_so(hits, tmp_path, monkeypatch, caplog):
-    monkeypatch.setattr(sheets, "MOST_HITS", 6)
+    monkeypatch.setattr(sheets, "MAX_HITS", 6)
     assert PIL.Image.open(save_hits(tmp_path / "hits.png", hits * 2000)).height < 800
     assert "the first 6 of 6000 hits" in caplog.text
 

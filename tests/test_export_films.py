@@ -3,7 +3,7 @@
 import re
 import xml.etree.ElementTree as ElementTree
 from fractions import Fraction
-from urllib.parse import unquote, urlparse
+from urllib.parse import urlparse
 from urllib.request import url2pathname
 
 import av
@@ -256,8 +256,8 @@ def elan_tiers(path, rate):
         for tier in root.iter("TIER")
     }
     link = root.find("HEADER/MEDIA_DESCRIPTOR")
-    film = (path.parent / unquote(link.get("RELATIVE_MEDIA_URL"))).resolve()
-    assert link.get("MEDIA_URL") == film.as_uri()
+    film = (path.parent / link.get("RELATIVE_MEDIA_URL")).resolve()
+    assert link.get("MEDIA_URL") == f"file:///{film.as_posix().lstrip('/')}"  # ELAN decodes no %20
     return tiers, film
 
 

@@ -12,14 +12,14 @@ from posesearch.cli.indexing import progress_bar
 from posesearch.errors import Error
 from posesearch.refs import Ref, resolve_path
 
-MARK = ".posesearch-demo"  # a folder that holds this file is the demonstration's own
+MARKER_FILE = ".posesearch-demo"  # a folder that holds this file is the demonstration's own
 
 
 def _claim(folder: Path) -> None:
-    if not (folder / MARK).exists() and folder.is_dir() and any(folder.iterdir()):
+    if not (folder / MARKER_FILE).exists() and folder.is_dir() and any(folder.iterdir()):
         raise Error(f"{folder} holds other files; give --folder a new or empty folder")
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / MARK).touch()
+    (folder / MARKER_FILE).touch()
 
 
 @click.command()
@@ -28,11 +28,11 @@ def _claim(folder: Path) -> None:
     type=click.Path(file_okay=False, path_type=Path),
     default="posesearch-demo",
     show_default=True,
-    help="Where the film, its library and the contact sheet go.",
+    help="Where the film, its library, the contact sheet and the match cut go.",
 )
 @common.format_option
 def demo(folder: Path, style: str) -> None:
-    """Draw a short film, index it, and search it for a pose.
+    """Draw a short film, index it, search it for a pose, and make a match cut of the hits.
 
     Your own library is not touched.
     """
@@ -43,6 +43,7 @@ def demo(folder: Path, style: str) -> None:
 
     folder = folder.expanduser()
     film, picture, db, sheet = (folder / name for name in ("film.mp4", "query.png", "demo.db", "hits.png"))
+    match_cut = folder / "match-cut.mp4"
     _claim(folder)
     remark(f"Drawing {film}, and {picture} of somebody with their hands on their hips")
     with drafting(folder) as drafts:
@@ -56,12 +57,14 @@ def demo(folder: Path, style: str) -> None:
         person = library.person(Ref(resolve_path(picture), numbers=(1,)))
         hits = library.query(person, top=len(HELD["hips"]) + 1)
     print_hits(hits, style)
-    save_hits(sheet, hits, person)
+    save_hits(sheet, hits)
+    save_hits(match_cut, hits[:-1].ordered("nearest"), align=True)
     quote = shlex.quote if os.name == "posix" else '"{}"'.format
     own = f"--db {quote(str(db))}"
     remark(
         f"\nThe film shows that pose {len(HELD['hips'])} times; the last hit is only the next best.\n"
-        f"Open {sheet} to see them.\n\nTry next:\n"
+        f"Open {sheet} to see them, and play {match_cut}, in which the body stays in one place.\n\n"
+        "Try next:\n"
         f"  posesearch query --pose arms-up {own}\n"
         f"  posesearch query {quote(f'{film}@0:08.5#2')} {own} -o {quote(str(folder / 'supercut.mp4'))}\n"
         f"  posesearch serve {own}\n"

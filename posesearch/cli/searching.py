@@ -10,6 +10,7 @@ from click.core import ParameterSource
 
 from posesearch.cli import common
 from posesearch.cli.common import emit, open_library, remark
+from posesearch.cli.exporting import export_options
 from posesearch.query.spec import NOT_FOR_COUNTS, NOT_FOR_MOTION, Order, Per, PoseQuery, SearchOptions
 from posesearch.refs import Ref, format_time
 
@@ -72,12 +73,7 @@ def _top(context: click.Context, option: click.Parameter, value: str) -> int | N
 @click.option("--other-shots", is_flag=True, help="Leave out the query's own shot.")
 @click.option("--order", type=click.Choice(get_args(Order)), default=SearchOptions.order, show_default=True)
 @click.option("--count", is_flag=True, help="Instead of the hits, count them and their seconds in each film.")
-@click.option(
-    "-o",
-    "--output",
-    metavar="FILE",
-    help="Also write .png, .html, .csv, .json, .mp4, .otio, .edl, .eaf or a folder/ of clips.",
-)
+@export_options
 @common.db_option
 @common.format_option
 def query(
@@ -88,6 +84,7 @@ def query(
     together: bool,
     count: bool,
     output: str | None,
+    export: dict[str, Any],
     db: Path | None,
     style: str,
     **options: Any,
@@ -98,7 +95,7 @@ def query(
     With --motion it is a range, dance.mp4@12-14.5#1, or a whole clip.
     Frames are counted at 25 a second, whatever a file's rate.
     """
-    from posesearch.export import check_output, save_hits
+    from posesearch.export import ExportOptions, check_output, save_hits
 
     if sum(asked is not None for asked in (ref, classifier, named)) != 1:
         raise click.UsageError("Give one of a REF, --pose NAME and --classifier NAME.")
@@ -113,7 +110,7 @@ def query(
     options["films"] = options["films"] or None
     with open_library(db) as library:
         if output:
-            check_output(output, library.stored)
+            check_output(output, library.stored, options=ExportOptions(**export))
         if named is not None:
             subject: Any = PoseQuery(_named(named), named)
         else:
@@ -127,7 +124,7 @@ def query(
             remark(f"More than these {len(hits)} hits reach --min-score; --top all lists every one")
         print_hits(hits, style)
         if output:
-            remark(f"Wrote {save_hits(output, hits, indexed=library.stored)}")
+            remark(f"Wrote {save_hits(output, hits, indexed=library.stored, **export)}")
 
 
 def _refuse(mode: str, *names: str) -> None:

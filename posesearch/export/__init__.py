@@ -1,6 +1,27 @@
-"""Results in the forms that other tools read."""
+"""Hits as files that other tools read. `saving` lists the formats, and `cut` plans films and timelines."""
 
-from posesearch.export.saving import PICTURES, SUFFIXES, check_output, save_filters, save_hits, save_people
+from posesearch.export.job import ExportOptions
+from posesearch.export.saving import (
+    PICTURES,
+    SUFFIXES,
+    Export,
+    check_output,
+    export_hits,
+    save_filters,
+    save_hits,
+    save_people,
+)
 from posesearch.query.results import Hits
 
-__all__ = ["PICTURES", "SUFFIXES", "Hits", "check_output", "save_filters", "save_hits", "save_people"]
+__all__ = [
+    "PICTURES",
+    "SUFFIXES",
+    "Export",
+    "ExportOptions",
+    "Hits",
+    "check_output",
+    "export_hits",
+    "save_filters",
+    "save_hits",
+    "save_people",
+]

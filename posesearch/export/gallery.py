@@ -1,17 +1,15 @@
-"""Hits as HTML with the pictures inside it: a page of its own, or a notebook's output."""
+"""Hits as HTML with the pictures inside it: a gallery that needs no other file."""
 
-import logging
 from datetime import datetime
 from html import escape
 from pathlib import Path
 
+from posesearch.export.job import ExportJob
 from posesearch.export.outputs import SEAL
 from posesearch.query.cards import STYLE, grid_html
-from posesearch.query.results import Hits, printable
+from posesearch.query.results import printable
 
-log = logging.getLogger(__name__)
-
-MOST_PICTURES = 1000  # about 25 MB; later hits are listed without
+MAX_PICTURES = 1000  # about 25 MB; later hits are listed without
 
 PAGE_STYLE = """
 body { margin: 0 auto; padding: 24px; max-width: 1500px; background: #121317; color: #ecedf0;
@@ -27,10 +25,12 @@ def _text(value: object) -> str:
     return escape(printable(value))
 
 
-def write_gallery(path: Path, hits: Hits) -> None:
-    if len(hits) > MOST_PICTURES:
-        log.warning("The page lists all %d hits, with pictures of the first %d", len(hits), MOST_PICTURES)
-    facts = {"hits": len(hits), **hits.shown_settings(), "made": f"{datetime.now():%Y-%m-%d %H:%M}"}
+def write_gallery(path: Path, job: ExportJob) -> None:
+    """Write the search's settings, its query and a card for each hit."""
+    hits = job.hits
+    if len(hits) > MAX_PICTURES:
+        job.remark(f"The gallery lists all {len(hits)} hits, with pictures of the first {MAX_PICTURES}")
+    facts = {"hits": len(hits), **job.methods, "made": f"{datetime.now():%Y-%m-%d %H:%M}"}
     listed = "".join(
         f"<div><dt>{_text(name)}</dt><dd>{_text(fact)}</dd></div>" for name, fact in facts.items()
     )
@@ -49,7 +49,7 @@ def write_gallery(path: Path, hits: Hits) -> None:
 <body>
 <h1>{_text(hits.title)}</h1>
 <dl>{listed}</dl>
-{grid_html(hits.cards(MOST_PICTURES))}
+{grid_html(hits.cards(MAX_PICTURES), job.options.stickmen)}
 </body>
 </html>
 """,

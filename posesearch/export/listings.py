@@ -2,16 +2,17 @@
 
 from pathlib import Path
 
+from posesearch.export.job import ExportJob
 from posesearch.export.outputs import HIT_COLUMNS
 from posesearch.export.records import csv_text, json_text
-from posesearch.query.results import Hits
 
 
-def write_csv(path: Path, hits: Hits) -> None:
-    """Excel needs a byte-order mark to read other letters than ASCII's; other readers are happier without."""
-    text = csv_text([hit.record() for hit in hits], HIT_COLUMNS)
+def write_csv(path: Path, job: ExportJob) -> None:
+    """Write a row for each hit. It gets the byte-order mark that Excel needs only if it is not all ASCII."""
+    text = csv_text([hit.record() for hit in job.hits], HIT_COLUMNS)
     path.write_text(text, "utf-8" if text.isascii() else "utf-8-sig", "backslashreplace", newline="")
 
 
-def write_json(path: Path, hits: Hits) -> None:
-    path.write_text(json_text([hit.record() for hit in hits]), "utf-8")
+def write_json(path: Path, job: ExportJob) -> None:
+    """Write a list with an object for each hit."""
+    path.write_text(json_text([hit.record() for hit in job.hits]), "utf-8")

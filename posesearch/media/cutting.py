@@ -1,106 +1,117 @@
-"""Joining stretches of videos, and pictures, into one film."""
+"""Joining segments of videos, and pictures, into one film."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from posesearch import media
 from posesearch.media.encoding import open_encoder
 from posesearch.media.frames import Image, reduced, working_size
+from posesearch.media.reframing import Reframing, Size, letterboxed
 from posesearch.media.sound import SAMPLE_RATE, Samples, Soundtrack
 from posesearch.media.sources import Source
 
 PICTURE_RATE = Fraction(25)  # of a film that is made of pictures alone
 PREVIEW_SIDE = 540  # pixels, of the shorter side
-FADE = SAMPLE_RATE // 200  # samples at each end of a stretch, so that no cut clicks
+FADE = SAMPLE_RATE // 200  # samples at each end of a segment, so that no cut clicks
 
 
 @dataclass(frozen=True)
 class Stretch:
-    """From `start` up to, but without, the frame at `end`. A picture is held for that long."""
+    """A file from `start` up to, but without, the frame at `end`. A picture is held for that long.
+
+    Without a `reframing`, it is fitted to the film's size.
+    """
 
     path: Path
     source: Source
     start: float
     end: float
+    reframing: Reframing | None = None
 
     def frames(self, rate: Fraction) -> int:
+        """Return how many frames it lasts at a rate."""
         return max(1, round((self.end - self.start) * rate))
 
 
-def usual_rate(stretches: Sequence[Stretch]) -> Fraction:
-    """The rate that most stretches have; of equals, the first."""
-    rates = Counter(stretch.source.rate for stretch in stretches if stretch.source.rate)
+def usual_rate(segments: Sequence[Stretch]) -> Fraction:
+    """Return the rate that most segments have; of equals, the first."""
+    rates = Counter(segment.source.rate for segment in segments if segment.source.rate)
     return rates.most_common(1)[0][0] if rates else PICTURE_RATE
 
 
-def _canvas(stretches: Sequence[Stretch], shorter_side: float) -> tuple[int, int]:
-    """The largest video's size, but a wide one's if there is any. H.264 needs even sides."""
-    largest = max(
-        (stretch.source for stretch in stretches),
+def canvas_size(segments: Sequence[Stretch]) -> Size:
+    """Return the size of the largest video, but of a wide one if there is any."""
+    return max(
+        (segment.source for segment in segments),
         key=lambda source: (bool(source.rate), source.size[0] >= source.size[1], np.prod(source.size)),
-    )
-    width, height = min(
-        working_size(largest.size), reduced(largest.size, min(1.0, shorter_side / min(largest.size)))
-    )
+    ).size
+
+
+def join(
+    path: Path,
+    segments: Sequence[Stretch],
+    metadata: Mapping[str, str] | None = None,
+    preview: bool = False,
+    canvas: Size | None = None,
+) -> None:
+    """Write segments as one MP4, with sound if any has some. Only a few frames are in memory at a time.
+
+    Args:
+        path: The file to write.
+        segments: What it shows, in order.
+        metadata: Its tags, such as "comment".
+        preview: Whether to make it small and quickly.
+        canvas: Its size before it is reduced to the area of 1920 x 1080; by default `canvas_size`.
+
+    Raises:
+        Error: A source cannot be read, or the file cannot be written.
+    """
+    size, rate = _encoded_size(canvas or canvas_size(segments), preview), usual_rate(segments)
+    has_sound = any(segment.source.has_sound for segment in segments)
+    with open_encoder(path, size, rate, metadata, has_sound, preview) as encoder:
+        for segment in segments:
+            first = encoder.samples
+            total = round((encoder.frames + segment.frames(rate)) / rate * SAMPLE_RATE) - first
+            with closing(Soundtrack(segment.path, segment.start, segment.end)) as soundtrack:
+                for image in _images(segment, rate, size):
+                    encoder.add_image(image)
+                    if has_sound:
+                        due = round(encoder.frames / rate * SAMPLE_RATE) - encoder.samples
+                        heard = (
+                            soundtrack.read(due) if segment.source.has_sound else np.zeros((2, due), np.int16)
+                        )
+                        encoder.add_sound(_faded(heard, encoder.samples - first, total))
+
+
+def _encoded_size(canvas: Size, preview: bool) -> Size:
+    """Return a canvas reduced for encoding, with the even sides that H.264 needs."""
+    factor = min(1.0, PREVIEW_SIDE / min(canvas)) if preview else 1.0
+    width, height = min(working_size(canvas), reduced(canvas, factor))
     return width + width % 2, height + height % 2
 
 
-def _boxed(image: Image, size: tuple[int, int]) -> Image:
-    """In proportion, between black bars."""
-    if image.shape[1::-1] == size:
-        return image
-    height, width = image.shape[:2]
-    factor = min(size[0] / width, size[1] / height)
-    inner = reduced((width, height), factor)
-    image = np.asarray(
-        cv2.resize(image, inner, interpolation=cv2.INTER_AREA if factor < 1 else cv2.INTER_CUBIC)
-    )
-    across, down = size[0] - inner[0], size[1] - inner[1]
-    return np.pad(image, ((down // 2, down - down // 2), (across // 2, across - across // 2), (0, 0)))
-
-
-def _images(stretch: Stretch, rate: Fraction, size: tuple[int, int]) -> Iterator[Image]:
-    """For each frame at a new rate, the one that is showing at its middle."""
-    last = stretch.end - 2 * media.TIME_TOLERANCE
-    with closing(media.read_frames(stretch.path, stretch.start)) as frames:
+def _images(segment: Stretch, rate: Fraction, size: Size) -> Iterator[Image]:
+    """Yield, for each frame at a new rate, the source's frame that is showing at its middle."""
+    last, reframing = segment.end - 2 * media.TIME_TOLERANCE, segment.reframing
+    with closing(media.read_frames(segment.path, segment.start)) as frames:
         showing, coming, image = next(frames), next(frames, None), None
-        for number in range(stretch.frames(rate)):
-            while coming and coming.time < min(stretch.start + (number + 0.5) / rate, last):
+        for number in range(segment.frames(rate)):
+            while coming and coming.time < min(segment.start + (number + 0.5) / rate, last):
                 showing, coming, image = coming, next(frames, None), None
-            if image is None:
-                image = _boxed(showing.image, size)
+            if image is None and reframing:
+                image = reframing.apply(showing.image, showing.time, size)
+            elif image is None:
+                image = letterboxed(showing.image, size)
             yield image
 
 
 def _faded(samples: Samples, first: int, total: int) -> Samples:
+    """Return samples that start at number `first` of `total`, faded in and out at the whole's two ends."""
     places = first + np.arange(samples.shape[1])
     return (samples * np.clip(np.minimum(places, total - places) / FADE, 0, 1)).astype(np.int16)
-
-
-def join(path: Path, stretches: Sequence[Stretch], comment: str = "", preview: bool = False) -> None:
-    """Write an MP4, with sound if any source has some. Each stretch's sound is as long as its frames.
-
-    A `preview` is small and quickly made.
-    """
-    size, rate = _canvas(stretches, PREVIEW_SIDE if preview else np.inf), usual_rate(stretches)
-    has_sound = any(stretch.source.has_sound for stretch in stretches)
-    with open_encoder(path, size, rate, comment, has_sound, preview) as encoder:
-        for stretch in stretches:
-            first = encoder.samples
-            total = round((encoder.frames + stretch.frames(rate)) / rate * SAMPLE_RATE) - first
-            with closing(Soundtrack(stretch.path, stretch.start, stretch.end)) as soundtrack:
-                for image in _images(stretch, rate, size):
-                    encoder.show(image)
-                    if has_sound:
-                        due = round(encoder.frames / rate * SAMPLE_RATE) - encoder.samples
-                        heard = (
-                            soundtrack.read(due) if stretch.source.has_sound else np.zeros((2, due), np.int16)
-                        )
-                        encoder.play(_faded(heard, encoder.samples - first, total))

@@ -1,6 +1,6 @@
 """Writing H.264 and AAC in MP4."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from fractions import Fraction
 from itertools import chain
@@ -41,7 +41,8 @@ class Encoder:
         codec.colorspace = codec.color_primaries = codec.color_trc = BT709
         codec.color_range = ColorRange.MPEG
 
-    def show(self, image: Image) -> None:
+    def add_image(self, image: Image) -> None:
+        """Append one frame."""
         frame = self._converter.reformat(
             av.VideoFrame.from_ndarray(image, "rgb24"),
             format="yuv420p",
@@ -52,7 +53,8 @@ class Encoder:
         self.frames += 1
         self.container.mux(self._stream.encode(frame))
 
-    def play(self, samples: Samples) -> None:
+    def add_sound(self, samples: Samples) -> None:
+        """Append stereo samples."""
         assert self._sound
         frame = av.AudioFrame.from_ndarray(samples, "s16p", "stereo")
         frame.pts, frame.rate, frame.time_base = self.samples, SAMPLE_RATE, Fraction(1, SAMPLE_RATE)
@@ -60,6 +62,7 @@ class Encoder:
         self.container.mux(self._sound.encode(frame))
 
     def flush(self) -> None:
+        """Write what the codecs still hold."""
         self.container.mux(self._stream.encode(None))
         if self._sound:
             self.container.mux(self._sound.encode(None))
@@ -70,13 +73,18 @@ def open_encoder(
     path: Path,
     size: tuple[int, int],
     rate: Fraction,
-    comment: str = "",
+    metadata: Mapping[str, str] | None = None,
     has_sound: bool = False,
     quick: bool = False,
 ) -> Iterator[Encoder]:
+    """Give an encoder for a new MP4, which is complete on leaving. `quick` trades quality for speed.
+
+    Raises:
+        Error: The file cannot be written.
+    """
     try:
         with av.open(f"file:{path}", "w", "mp4", container_options={"movflags": "+faststart"}) as container:
-            container.metadata["comment"] = comment
+            container.metadata.update(metadata or {})
             encoder = Encoder(container, size, rate, has_sound, quick)
             yield encoder
             encoder.flush()
@@ -87,9 +95,9 @@ def open_encoder(
 
 
 def write_video(path: Path, images: Iterable[Image], rate: Fraction) -> None:
-    """A silent film of one or more images of one size."""
+    """Write a silent film of one or more images of one size."""
     images = iter(images)
     first = next(images)
     with open_encoder(path, (first.shape[1], first.shape[0]), rate) as encoder:
         for image in chain([first], images):
-            encoder.show(image)
+            encoder.add_image(image)

@@ -13,12 +13,12 @@ from posesearch.media.containers import open_video
 Samples = NDArray[np.int16]  # (2, n)
 
 SAMPLE_RATE = 48_000
-RUN_UP = 1.0  # seconds: sound may be stored before its frames, and a decoder needs some to settle
-SLIP = SAMPLE_RATE // 50  # stamps are rounded, so samples follow on unless they are this far out
+PRE_ROLL = 1.0  # seconds: sound may be stored before its frames, and a decoder needs some to settle
+MAX_SLIP = SAMPLE_RATE // 50  # stamps are rounded, so samples follow on unless they are this far out
 
 
 def _blocks(path: Path, start: float, end: float) -> Generator[tuple[int, Samples], None, None]:
-    """Decoded stretches about a range, each with the number of its first sample, counted from `start`."""
+    """Yield decoded blocks about a range, each with the number of its first sample, counted from `start`."""
     with open_video(path) as video:
         streams = [stream for stream in video.container.streams.audio if stream.codec_context]
         if not streams:
@@ -26,14 +26,14 @@ def _blocks(path: Path, start: float, end: float) -> Generator[tuple[int, Sample
         stream = min(streams, key=lambda stream: not stream.disposition & Disposition.default)
         stream.discard = Discard.default
         form, resampler, place = None, av.AudioResampler(), None
-        for packet in video.packets(max(start - RUN_UP, 0), everything=True):
-            if packet.stream is video.stream and (video.shown_at(packet) or 0) > end + 10 * RUN_UP:
+        for packet in video.packets(max(start - PRE_ROLL, 0), everything=True):
+            if packet.stream is video.stream and (video.shown_at(packet) or 0) > end + 10 * PRE_ROLL:
                 return  # the sound has ended before the film
             for frame in _decoded(packet) if packet.stream is stream else ():
                 if frame.pts is not None:
                     time = float(frame.pts * (frame.time_base or stream.time_base or 1)) - video.origin
                     stamped = round((time - start) * SAMPLE_RATE)
-                    place = stamped if place is None or abs(stamped - place) > SLIP else place
+                    place = stamped if place is None or abs(stamped - place) > MAX_SLIP else place
                 if place is None:
                     continue
                 if form != (now := (frame.format.name, frame.layout.name, frame.rate)):
@@ -44,7 +44,7 @@ def _blocks(path: Path, start: float, end: float) -> Generator[tuple[int, Sample
 
 
 def _decoded(packet: av.Packet) -> Iterator[av.AudioFrame]:
-    """A packet that fails leaves a gap, as it does in a player."""
+    """Yield a packet's frames. One that fails leaves a gap, as it does in a player."""
     try:
         yield from packet.decode()
     except av.FFmpegError:
@@ -52,7 +52,7 @@ def _decoded(packet: av.Packet) -> Iterator[av.AudioFrame]:
 
 
 class Soundtrack:
-    """Samples from a time on, with silence wherever the file has none."""
+    """Reads a video's default sound track from `start` on, with silence wherever the file has none."""
 
     def __init__(self, path: Path, start: float, end: float) -> None:
         self._blocks = _blocks(path, start, end)
@@ -60,6 +60,7 @@ class Soundtrack:
         self._place = 0
 
     def read(self, count: int) -> Samples:
+        """Return the next `count` samples."""
         samples = np.zeros((2, count), np.int16)
         while held := self._held or next(self._blocks, None):
             first, block = held[0] - self._place, held[1]
@@ -73,4 +74,5 @@ class Soundtrack:
         return samples
 
     def close(self) -> None:
+        """Close the file."""
         self._blocks.close()

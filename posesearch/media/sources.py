@@ -8,6 +8,7 @@ import av
 
 from posesearch import media
 from posesearch.media.containers import open_video
+from posesearch.media.timecode import Timecode
 
 STANDARD_RATES = [Fraction(rate) for rate in (24, 25, 30, 48, 50, 60, 100, 120)] + [
     Fraction(rate * 1000, 1001) for rate in (24, 30, 48, 60, 120)
@@ -17,30 +18,52 @@ RATE_SLACK = 0.005  # phones miss their nominal rate by about this share
 
 @dataclass(frozen=True)
 class Source:
+    """A video or picture as a source of clips.
+
+    Attributes:
+        size: Width and height as displayed.
+        rate: Its nominal frames a second; None for a picture.
+        first: When the first frame shows, in seconds. The sound may start earlier.
+        seconds: Its length as the header states it, or 0.
+        timecode: That of the first frame, where a camera or an editor recorded one.
+        has_sound: Whether it has a sound track that can be decoded.
+    """
+
     size: tuple[int, int]
-    rate: Fraction | None = None  # None for a picture
-    first: float = 0.0  # when the first frame shows; the sound may start earlier
-    seconds: float = 0.0  # as the header states it, or 0
-    timecode: str | None = None  # of the first frame, where a camera or an editor recorded one
+    rate: Fraction | None = None
+    first: float = 0.0
+    seconds: float = 0.0
+    timecode: Timecode | None = None
     has_sound: bool = False
+
+    @property
+    def origin(self) -> int:
+        """The number that editing programs give the first frame."""
+        return self.timecode.frame if self.timecode else 0
 
 
 def nominal_rate(rate: float) -> Fraction:
-    """The standard rate that a measured or rounded one stands for, if there is one."""
+    """Return the standard rate that a measured or rounded one stands for, if there is one."""
     nearest = min(STANDARD_RATES, key=lambda standard: abs(standard / rate - 1))
     return nearest if abs(nearest / rate - 1) < RATE_SLACK else Fraction(rate).limit_denominator(1001)
 
 
 def read_source(path: Path) -> Source:
+    """Return a file's facts.
+
+    Raises:
+        Error: It is no video or picture, or cannot be read.
+    """
     frame = media.read_frame(path)
     if media.is_picture(path):
         return Source(frame.size)
     with open_video(path) as video:
         container, stream = video.container, video.stream
         holders = (stream.metadata, container.metadata, *(other.metadata for other in container.streams))
-        codes = (value for tags in holders for name, value in tags.items() if name.lower() == "timecode")
-        timecode = next(filter(str.isascii, codes), None)  # a tag may hold bytes that are no text
+        rate = nominal_rate(video.rate)
+        labels = (value for tags in holders for name, value in tags.items() if name.lower() == "timecode")
+        timecode = next(filter(None, (Timecode.parse(label, rate) for label in labels)), None)
         whole = (container.duration or 0) / av.time_base - frame.time
         seconds = stream.duration * video.tick if stream.duration else max(whole, 0.0)
         has_sound = any(sound.codec_context for sound in container.streams.audio)
-        return Source(frame.size, nominal_rate(video.rate), frame.time, seconds, timecode, has_sound)
+        return Source(frame.size, rate, frame.time, seconds, timecode, has_sound)
