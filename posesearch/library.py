@@ -99,6 +99,7 @@ class Library:
         jobs: int | None = None,
         scheduler: str | None = None,
         progress: Callable[[Report], None] = lambda report: None,
+        keypoints: AnyPath | None = None,
     ) -> Report:
         """Add videos, pictures and folders. A file that fails does not stop the others.
 
@@ -110,6 +111,8 @@ class Library:
             scheduler: The address of a Dask scheduler whose workers do the work instead.
             progress: Called with the report after every chunk, and while the run waits for another indexer
                 or for a download. An exception from it stops the run.
+            keypoints: Another program's poses for the one video in `paths`, to take instead of estimating:
+                COCO keypoints with frame numbers, MMPose's results, or a folder of OpenPose's JSON files.
 
         Returns:
             A report with the lists `indexed`, `skipped`, `failures` and `offline`.
@@ -117,6 +120,8 @@ class Library:
         Raises:
             Error: A file that was named itself gave nothing. The others have been indexed by then.
         """
+        if keypoints is not None:
+            return indexing.index_keypoints(self.catalog, keypoints, paths, descriptors, progress)
         return indexing.index_files(self.catalog, paths, exhaustive, descriptors, jobs, scheduler, progress)
 
     def index_keypoints(self, path: AnyPath, descriptors: Iterable[str] = (DEFAULT,)) -> Report:
@@ -132,7 +137,7 @@ class Library:
         Raises:
             Error: The file cannot be read, or the library holds estimated poses.
         """
-        return indexing.index_keypoints(self.catalog, path, descriptors)
+        return self.index(descriptors=descriptors, keypoints=path)
 
     def remove(self, paths: Paths = (), offline: bool = False, wait: bool = True) -> list[Path]:
         """Forget files. They stay on disk, and a file's poses stay while the library knows a copy elsewhere.

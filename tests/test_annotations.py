@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from posesearch import Error, Library
 from posesearch.demo.scenes import Actor
-from posesearch.pose import annotations
+from posesearch.pose import coco
 from posesearch.pose.annotations import read_annotations
 from posesearch.pose.skeleton import COCO, COCO_NAMES, POINT
 
@@ -155,7 +155,7 @@ def test_a_wrong_keypoints_file_gets_one_line_with_its_name_and_the_cause(cli, t
 
 
 def test_a_file_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(annotations, "MAX_ANNOTATION_BYTES", 100)
+    monkeypatch.setattr(coco, "MAX_ANNOTATION_BYTES", 100)
     with pytest.raises(Error, match="limit for annotations"):
         read(tmp_path, document())
 
@@ -249,3 +249,27 @@ def test_arrays_hold_every_frame_of_a_film_and_save_without_pickle(demo_library,
     assert 0 < arrays["key"].sum() < len(arrays["key"]) == len(arrays["vectors"])
     (row,) = np.flatnonzero(np.isclose(arrays["time"], 2.4))
     np.testing.assert_allclose(arrays["stickman"][row], demo_library.people(demo_film.path, 2.4)[0].stickman)
+
+
+def import_picture(cli, path, pose):
+    path.write_text(json.dumps(document(keypoints(Actor(pose).at()))))
+    code, out, err = cli("index", "--keypoints", path, "--format", "json")
+    assert code == 0
+    return json.loads(out)["files"], err
+
+
+def test_two_files_that_name_one_absent_picture_keep_both_poses_and_say_so(cli, tmp_path):
+    import_picture(cli, tmp_path / "first.json", "hips")
+    files, err = import_picture(cli, tmp_path / "second.json", "t-pose")
+    assert files == 2 and "Kept both" in err
+    earlier, later = (found(cli, "--pose", pose)[0] for pose in ("hips", "t-pose"))
+    assert later == "a.jpg#1" != earlier == found(cli, tmp_path / earlier)[0]
+
+
+@pytest.mark.parametrize("second", ["first.json", "another.json"])
+def test_an_edited_file_or_a_picture_on_disk_has_its_poses_replaced_with_a_word(cli, tmp_path, second):
+    if second == "another.json":
+        (tmp_path / "a.jpg").touch()
+    import_picture(cli, tmp_path / "first.json", "hips")
+    files, err = import_picture(cli, tmp_path / second, "t-pose")
+    assert files == 1 and "Replaced the poses of 1" in err

@@ -59,8 +59,10 @@ def progress_bar() -> Iterator[Callable[[Report], None]]:
 @click.argument("paths", nargs=-1, type=PATH_AS_TYPED)
 @click.option(
     "--keypoints",
-    type=common.FILE,
-    help="Take the poses of a COCO keypoints file instead of estimating them.",
+    type=common.ANY_PATH,
+    metavar="FILE",
+    help="Take another program's poses: COCO keypoints of pictures, or for one video COCO keypoints with "
+    "frame numbers, MMPose's results or a folder of OpenPose's JSON.",
 )
 @click.option("--exhaustive", is_flag=True, help="Estimate poses in every frame, not only in key frames.")
 @click.option(
@@ -94,9 +96,9 @@ def index(
     """
     from posesearch.indexer.report import IndexingError
 
-    if keypoints and (paths or estimator):
+    if keypoints and (len(paths) > 1 or estimator):
         raise click.UsageError(
-            "--keypoints names its own pictures and poses; give no paths or estimator with it."
+            "--keypoints gives the poses of pictures or of one video; name no more, and no estimator."
         )
     if not (paths or keypoints) and descriptors == "limbs":
         raise click.UsageError("Name the videos, pictures or folders to index.")
@@ -104,11 +106,7 @@ def index(
     with open_library(db, estimator, create=True) as library:
         try:
             with progress_bar() as show:
-                report = (
-                    library.index_keypoints(keypoints, names)
-                    if keypoints
-                    else library.index(paths, exhaustive, names, jobs, scheduler, show)
-                )
+                report = library.index(paths, exhaustive, names, jobs, scheduler, show, keypoints)
         except IndexingError as error:
             report = error.report
         outcome = {

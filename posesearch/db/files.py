@@ -3,7 +3,7 @@
 A path may have held several contents, as the first clips of two camera cards do. A row of `copies` has:
 
 - `path`, as the disk spells it, and `key`, its `path_key`;
-- `stamp` and `inode`, from when the content was read there, or both `IMPORTED`;
+- `stamp` and `inode`, from when the content was read there, or `IMPORTED` and the poses' origin;
 - `displaced`: another content has been indexed at this path since;
 - `edited`: that content is in the very same inode, so this one is certainly gone from there.
 
@@ -242,7 +242,9 @@ class Files:
             return FileRow(**_file_fields(row))
         return None
 
-    def place(self, path: Path, stamp: str, digest: str, info: MediaInfo, exhaustive: bool) -> FileRow:
+    def place(
+        self, path: Path, stamp: str, digest: str, info: MediaInfo, exhaustive: bool, origin: str = ""
+    ) -> FileRow:
         """Record the content that lies at a path now. Whatever lay there before is kept, as displaced.
 
         Args:
@@ -251,12 +253,15 @@ class Files:
             digest: Its SHA-256. A content that is known keeps its poses.
             info: Its size, length and damage.
             exhaustive: Whether a new content will be estimated in every frame.
+            origin: Where imported poses came from. Only poses of the same origin take their place for good.
 
         Raises:
             ChangedWhileReading: The file has changed since `stamp` was taken.
             OSError: It cannot be read.
         """
-        inode, sample = (IMPORTED, None) if stamp == IMPORTED else (inode_of(path), sample_digest(path))
+        inode, sample = (
+            (IMPORTED + origin, None) if stamp == IMPORTED else (inode_of(path), sample_digest(path))
+        )
         if stamp != IMPORTED and stamp_of(path) != stamp:
             raise ChangedWhileReading(path)
         with self._store.writing() as db:

@@ -53,8 +53,7 @@ class StoredTracks:
             number = continues or store.insert("shots", file=file, start=shot.start, end=shot.end)
             if continues:
                 db.table("shots").update(number, {"end": shot.end})
-            # Ids come from the clock, so that vector files cannot mistake those of a restored library.
-            first = max(time.time_ns() // 1000, (store.value("SELECT max(id) FROM pieces") or 0) + 1)
+            first = self._next_piece()
             for n, piece in enumerate(shot.pieces):
                 track = tracks[n] if n < len(tracks) else None
                 track = track or store.insert("tracks", shot=number, start=piece.start, end=0, frames=0)
@@ -64,6 +63,20 @@ class StoredTracks:
                 )
                 store.insert("pieces", id=first + n, track=track, file=file, **_packed(piece))
             return number
+
+    def add_track(self, file: int, shot: int, pieces: Sequence[Piece]) -> None:
+        """Store a whole track, as its successive pieces, in a shot of a file that is stored already."""
+        with self._store.writing():
+            extent = {"start": pieces[0].start, "end": pieces[-1].end}
+            track = self._store.insert(
+                "tracks", shot=shot, frames=sum(len(p.times) for p in pieces), **extent
+            )
+            for number, piece in enumerate(pieces, self._next_piece()):
+                self._store.insert("pieces", id=number, track=track, file=file, **_packed(piece))
+
+    def _next_piece(self) -> int:
+        """Return a new id from the clock, so that ANN indexes cannot mistake a restored library's."""
+        return max(time.time_ns() // 1000, (self._store.value("SELECT max(id) FROM pieces") or 0) + 1)
 
     def drop_shorter(self, shot: int, seconds: float, ended_before: float) -> None:
         """Delete a shot's tracks that last less than `seconds`, of those that end before a time."""

@@ -62,16 +62,31 @@ def index_files(
     return coordinator.report
 
 
-def index_keypoints(catalog: Catalog, path: AnyPath, descriptors: Iterable[str]) -> Report:
-    """Add the pictures of a COCO keypoints file with its poses."""
-    from posesearch.indexer.keypoints import import_keypoints
+def index_keypoints(
+    catalog: Catalog,
+    keypoints: AnyPath,
+    paths: Paths,
+    descriptors: Iterable[str],
+    progress: Callable[[Report], None],
+) -> Report:
+    """Add another program's poses: those of the one video in `paths`, or else of pictures."""
+    from posesearch.indexer.keypoints import import_pictures, import_video
 
+    source, videos, names = (
+        resolve_path(Path(keypoints)),
+        resolve_paths(paths),
+        DESCRIPTORS.spellings(descriptors),
+    )
+    if len(videos) > 1:
+        raise Error(f"{source} can be imported for one video at a time; index each with its own keypoints")
+    if catalog.requested_estimator:
+        raise Error(f"{source} takes the place of an estimator; name none with it")
     with indexing_lock(catalog.store):
         catalog.require_estimator(KEYPOINTS)
-        with catalog.store.writing():
-            catalog.record_estimator(KEYPOINTS)
-            report = import_keypoints(catalog.store, resolve_path(Path(path)))
-        _build_ann_indexes(catalog, DESCRIPTORS.spellings(descriptors))
+        report = (
+            import_video(catalog, source, videos[0], progress) if videos else import_pictures(catalog, source)
+        )
+        _build_ann_indexes(catalog, names)
     return report
 
 

@@ -5,37 +5,40 @@ from pathlib import Path
 import numpy as np
 
 from posesearch.errors import Error
-from posesearch.pose.coco import FARTHEST, read_coco
+from posesearch.pose.coco import FARTHEST, MAX_ANNOTATION_BYTES, read_coco
 from posesearch.pose.poses import Floats, Poses
 from posesearch.pose.skeleton import UPPER_BODY
 from posesearch.refs import resolve_path
 from posesearch.texts import read_text
 
-MAX_ANNOTATION_BYTES = 500_000_000  # twice COCO's training set
 STICKS_LAYOUT = "in a sticks file, each frame number is followed by six lines of x1 y1 x2 y2"
 
 
 def is_coco(path: Path) -> bool:
+    """Return whether an annotation file is taken for COCO keypoints, and not for sticks."""
     return path.suffix.lower() == ".json"
 
 
 def read_annotations(path: Path) -> dict[Path, Poses]:
-    """The annotated people of each picture, from a COCO .json file or a `*_sticks.txt` file."""
+    """Read the annotated people of each picture from a COCO .json file or a `*_sticks.txt` file.
+
+    Raises:
+        Error: The file cannot be read or is not valid.
+    """
     if is_coco(path):
-        return read_coco(resolve_path(path), _read_text(path))
+        return read_coco(resolve_path(path))
     return {picture: Poses.from_sticks(sticks) for picture, sticks in read_sticks(path).items()}
 
 
-def _read_text(path: Path) -> str:
-    return read_text(
-        path, MAX_ANNOTATION_BYTES, "annotations", "give COCO keypoints or Buffy sticks, saved as UTF-8"
-    )
-
-
 def read_sticks(path: Path) -> dict[Path, Floats]:
-    """Each picture's (N, 6, 2, 2) sticks. `data/NAME_sticks.txt` describes `images/NAME_original`."""
+    """Read each picture's (N, 6, 2, 2) sticks. `data/NAME_sticks.txt` describes `images/NAME_original`.
+
+    Raises:
+        Error: The file cannot be read or is not valid.
+    """
+    text = read_text(path, MAX_ANNOTATION_BYTES, "annotations", "give Buffy sticks, saved as UTF-8")
     rows: list[list[float]] = []
-    for number, line in enumerate(_read_text(path).splitlines(), 1):
+    for number, line in enumerate(text.splitlines(), 1):
         if line.strip():
             rows.append(_numbers(line, 4 if len(rows) % (UPPER_BODY + 1) else 1, f"{path}, line {number}"))
     if not rows or len(rows) % (UPPER_BODY + 1):
@@ -57,7 +60,7 @@ def _numbers(line: str, count: int, where: str) -> list[float]:
 
 
 def _outwards(sticks: Floats) -> Floats:
-    """Annotators drew sticks from either end: turn each of (N, 6, 2, 2) to run away from the neck."""
+    """Turn each of (N, 6, 2, 2) sticks to run away from the neck: annotators drew them from either end."""
     flip = np.zeros(sticks.shape[:2], bool)
     flip[:, 0], flip[:, 5] = sticks[:, 0, 0, 1] > sticks[:, 0, 1, 1], sticks[:, 5, 0, 1] < sticks[:, 5, 1, 1]
     neck = sticks[np.arange(len(sticks)), 0, flip[:, 0].astype(int)]

@@ -38,7 +38,7 @@ def people_in(catalog: Catalog, ref: Ref) -> list[Person]:
     if catalog.stored(ref.path, ref.middle or 0.0):
         return stored_people(catalog, ref.path, ref.middle)
     if catalog.estimator == KEYPOINTS:
-        raise Error(f"{ref.path} is not among the imported keypoints; name a picture that is, or use --pose")
+        raise Error(f"{ref.path} is not among the imported keypoints; name a file that is, or use --pose")
     return estimate(ref.path, ref.middle, catalog.estimator)
 
 
