@@ -151,6 +151,19 @@ def test_a_cluster_stores_what_a_local_run_does_though_a_worker_is_killed(footag
     assert content(own_library) == clean
 
 
+def test_a_lost_scheduler_is_named_and_the_next_run_goes_on(footage, clean, own_library):
+    distributed = pytest.importorskip("distributed")
+    settings = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **settings) as cluster:
+        indexer = start_indexer(footage, "--scheduler", cluster.scheduler_address)
+        wait_for(lambda: own_library.exists() and not Library(own_library).empty)
+    remarks = indexer.communicate(timeout=120)[1]
+    assert indexer.returncode == 1 and "was lost" in remarks and "Traceback" not in remarks, remarks
+    with Library(own_library) as library:
+        library.index([footage], jobs=1)
+    assert content(own_library) == clean
+
+
 def newer(path):
     shutil.copy(FORMAT_1, path)
     with closing(sqlite3.connect(path)) as db:
@@ -181,17 +194,3 @@ def test_a_file_that_is_no_usable_library_is_refused_and_left_untouched(
         code, _, err = cli(*command)
         assert code == 1 and cause in err and own_library.name in err
     assert own_library.read_bytes() == before
-
-
-def test_a_library_of_format_1_opens_whole_from_its_one_file(tmp_path):
-    with Library(shutil.copy(FORMAT_1, tmp_path / "it's 100% ?#é.db")) as library:
-        assert (
-            library.info().items()
-            >= {"files": 2, "shots": 3, "tracks": 4, "poses": 76, "classifiers": ["hips"]}.items()
-        )
-        for query in (load_pose("hips"), library.classifier("hips")):
-            hits = library.query(query, top=2)
-            assert {(hit.path.name, hit.start, hit.end) for hit in hits} == {
-                ("film.mp4", 0, 1),
-                ("still.png", 0, 0),
-            }

@@ -155,7 +155,7 @@ def _line(rank: int, hit: Hit) -> dict[str, Any]:
         "score": f"{hit.score:.3f}",
         "from": format_time(round(hit.start, 1)) if hit.end else "",
         "to": format_time(round(hit.end, 1)) if hit.end else "",
-        "note": ", ".join(["mirrored"] * hit.mirrored + ["offline"] * hit.offline),
+        "note": ", ".join(hit.notes),
         "ref": hit.ref,
     }
 

@@ -1,5 +1,6 @@
 """Where tasks run: in this process, in worker processes, or on a dask cluster."""
 
+import logging
 import os
 import signal
 import threading
@@ -149,7 +150,10 @@ class Cluster(Workers):
         self.count = max(sum(self._client.nthreads().values()), 2)
 
     def __exit__(self, *error: object) -> None:
+        log = logging.getLogger("distributed.client")
+        log.disabled = True  # it prints a traceback when it is closed while it tries to reconnect
         self._client.close()
+        log.disabled = False
 
     def submit(self, task: Task) -> Any:
         if self._client.status != "running":
