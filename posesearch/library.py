@@ -5,6 +5,7 @@ from inspect import cleandoc
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
+from posesearch.analysis import table, tagging
 from posesearch.analysis.arrays import arrays
 from posesearch.analysis.counts import Timeline, timelines
 from posesearch.db.ann.index import cache_folder
@@ -15,7 +16,7 @@ from posesearch.indexer.report import Report
 from posesearch.moments import PoseSequence
 from posesearch.pose.descriptors import DEFAULT
 from posesearch.pose.person import Person
-from posesearch.query import resolve
+from posesearch.query import ranges, resolve
 from posesearch.query.classifiers import examples, learning
 from posesearch.query.classifiers.classifier import Classifier
 from posesearch.query.classifiers.examples import Example
@@ -23,7 +24,7 @@ from posesearch.query.motion.movement import Movement, movement_in, movement_ref
 from posesearch.query.overview import CommonPose, common_poses
 from posesearch.query.results import Hits
 from posesearch.query.search import Subject, as_query, search
-from posesearch.query.spec import ClassifierQuery, Query, SearchOptions
+from posesearch.query.spec import ClassifierQuery, Query, SearchOptions, as_conditions
 from posesearch.refs import AnyPath, AnyRef, Paths, as_ref, resolve_path
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -220,6 +221,21 @@ class Library:
         """
         return resolve.people_in(self.catalog, as_ref(ref))
 
+    def people_during(self, ref: AnyRef) -> list[Person]:
+        """Find the people in every frame of a range of any video, as `posesearch pose` does.
+
+        Args:
+            ref: A range of up to ten minutes such as "movie.mp4@83-86", or one frame. With a number such
+                as "#2", only the track of that person at the middle of the range.
+
+        Returns:
+            A person for each frame that shows them, by `time` and then from the left.
+
+        Raises:
+            Error: The file cannot be read, or has no such time or person.
+        """
+        return ranges.people_during(self.catalog, as_ref(ref))
+
     def person(self, ref: AnyRef) -> Person:
         """Find one person in a frame of any file.
 
@@ -288,6 +304,61 @@ class Library:
         """
         return arrays(self.catalog, films, descriptor)
 
+    def table(self, films: Paths | None = None, where: Sequence[str] = ()) -> dict[str, Any]:
+        """Read a row for each person in each frame, for `pandas.DataFrame` or Polars.
+
+        Args:
+            films: Only these files and folders.
+            where: Only the films whose tags meet these conditions, as for `query`.
+
+        Returns:
+            Equally long arrays by name: `path`, `time`, `shot`, `track`, `person`, `ref`, `width`,
+            `height`, `key_frame`, each joint's `_x`, `_y` and `_visibility`, and some joints' `_angle`.
+
+        Raises:
+            Error: A film is not in the library, or a condition is wrong.
+        """
+        return table.table(self.catalog, self.catalog.chosen_files(films, as_conditions(where)))
+
+    def export(self, path: AnyPath, films: Paths | None = None, where: Sequence[str] = ()) -> Path:
+        """Write the rows of `table`, without holding them in memory.
+
+        Args:
+            path: A .csv file, a .json file for a list of OpenPose frames, or a new "folder/" for OpenPose's
+                own layout of a file for each frame.
+            films: As for `table`.
+            where: As for `table`.
+
+        Returns:
+            The resolved path.
+
+        Raises:
+            Error: As for `table`, or the path cannot be written or holds something of the user's.
+        """
+        from posesearch.export.poses import save_poses
+
+        files = self.catalog.chosen_files(films, as_conditions(where))
+        return save_poses(path, files, table.pose_tables(self.catalog, files), self.stored)
+
+    def tag(self, path: AnyPath) -> tagging.TagReport:
+        """Give films facts from a spreadsheet, for `where` and `counts`. They follow a film that moves.
+
+        Args:
+            path: A CSV table with a column `file`, holding a film's path, name or folder, and any others.
+                Films and columns that it lacks keep their facts, and an empty cell clears one.
+
+        Returns:
+            A report with the lists `tagged`, `columns` and `unmatched`.
+
+        Raises:
+            Error: The table is faulty, or gives one film two values in a column. Nothing is stored then.
+        """
+        return tagging.tag(self.catalog, resolve_path(Path(path)))
+
+    def tags(self) -> list[dict[str, Any]]:
+        """Return a row for each file: its path as `file`, and its text in each column of facts, or None."""
+        return tagging.facts(self.catalog)
+
     def common_poses(self) -> list[CommonPose]:
         """Return the library's most common poses, each with its share and examples, the commonest first."""
         return common_poses(self.store)
@@ -313,7 +384,8 @@ class Library:
         """Find the moments that are most like a person's pose, or that a classifier likes most.
 
         Args:
-            query: A person, a hit, a REF, a pose from `load_pose`, a classifier, or what `make_query` gave.
+            query: A person, a hit, a REF, a pose from `load_pose`, a classifier, a row of `table`, a (17, 3)
+                array of joints, or what `make_query` gave.
             top: See below.
             **options: See below.
 

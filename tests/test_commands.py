@@ -79,7 +79,8 @@ def test_what_pose_prints_is_a_query(demo_library, demo_film, cli, ask, tmp_path
 
 
 def test_a_range_is_numbered_at_its_middle(demo_library, demo_film, ask):
-    assert ask("pose", f"{demo_film.path}@2-6") == ask("pose", f"{demo_film.path}@4")
+    middle = demo_library.people_in(f"{demo_film.path}@2-6")
+    assert [person.record() for person in middle] == ask("pose", f"{demo_film.path}@4")
 
 
 def test_stderr_says_whom_it_took_and_when_top_cut_hits_off(demo_library, demo_film, cli):

@@ -37,7 +37,7 @@ def thumbnail(hit):
 
 
 def moved(hit, path):
-    return replace(hit, path=path, person=replace(hit.person, path=path))
+    return Hit(**vars(hit) | {"path": path, "person": replace(hit.person, path=path)})
 
 
 def pixels(image, colour, within=12):
@@ -75,7 +75,7 @@ def test_a_thumbnail_shows_the_person_of_the_hit_under_their_stickman(hits):
 
 
 def test_a_pair_is_drawn_together_and_its_table_can_be_written_again(demo_film, tmp_path):
-    pair = replace(hit_at(demo_film, 9.2), partner=hit_at(demo_film, 9.2, 1).person)
+    pair = Hit(**vars(hit_at(demo_film, 9.2)) | {"partner": hit_at(demo_film, 9.2, 1).person})
     halves = np.array_split(thumbnail(pair), 2, axis=1)
     assert all(pixels(half, COLOURS[PART["torso"]], 0) > 50 for half in halves)
     assert "partner_box" in check_output(save_hits(tmp_path / "pairs.csv", [pair])).read_text()

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import click
 
-from posesearch.cli import demo, evaluate, fit, indexing, searching, serve, training
+from posesearch.cli import demo, evaluate, fit, indexing, poses, searching, serve, tagging, training
 from posesearch.errors import Error
 
 
@@ -32,7 +32,9 @@ for command in (
     indexing.info,
     indexing.remove,
     searching.query,
-    searching.pose,
+    poses.pose,
+    poses.export,
+    tagging.tag,
     training.train,
     serve.serve,
     evaluate.evaluate_command,

@@ -67,6 +67,12 @@ estimator_option = click.option(
     type=ESTIMATOR,
     help="neural, pictorial or poselet. [default: the library's own, else neural]",
 )
+where_option = click.option(
+    "--where",
+    multiple=True,
+    metavar="CONDITION",
+    help="Only films with this fact from `tag`, as in 'year>=1990'; repeatable.",
+)
 descriptor_option = click.option(
     "--descriptor", type=DESCRIPTOR, help="limbs, A, B, C or hog. [default: limbs]"
 )

@@ -1,4 +1,4 @@
-"""Commands that look at poses and search for them."""
+"""The command that searches."""
 
 from __future__ import annotations
 
@@ -69,6 +69,7 @@ def _top(context: click.Context, option: click.Parameter, value: str) -> int | N
     type=common.ANY_PATH,
     help="Search only this file or folder; repeatable.",
 )
+@common.where_option
 @click.option("--per-film", type=click.IntRange(1), help="At most this many hits from each file.")
 @click.option("--other-shots", is_flag=True, help="Leave out the query's own shot.")
 @click.option("--order", type=click.Choice(get_args(Order)), default=SearchOptions.order, show_default=True)
@@ -158,55 +159,3 @@ def _line(rank: int, hit: Hit) -> dict[str, Any]:
         "note": ", ".join(hit.notes),
         "ref": hit.ref,
     }
-
-
-@click.command()
-@click.argument("ref", type=common.REF)
-@click.option("-o", "--output", metavar="FILE", help="Also draw them, as .png or .jpg.")
-@click.option(
-    "--draw",
-    type=click.Choice(["stickmen", "marginals", "poselets"], case_sensitive=False),
-    default="stickmen",
-    show_default=True,
-    help="What -o shows: also the soft segmentation, or the strongest poselets and their priors.",
-)
-@common.estimator_option
-@common.db_option
-@common.format_option
-def pose(ref: Ref, output: str | None, draw: str, estimator: str | None, db: Path | None, style: str) -> None:
-    """Show the people in a frame, numbered from the left.
-
-    For an indexed file these are the stored people.
-    """
-    from posesearch.db.catalog import default_path
-    from posesearch.export import PICTURES, check_output, save_people
-    from posesearch.moments import estimate, numbered
-    from posesearch.pose.parts import in_view
-
-    if draw != "stickmen" and not output:
-        raise click.UsageError("--draw chooses what the picture shows; name one with -o FILE.")
-    people = None
-    if (db or default_path()).exists():
-        with open_library(db) as library:
-            if output:
-                check_output(output, library.stored, PICTURES)
-            if estimator in (None, library.estimator):
-                people = library.people_in(ref)
-    if people is None:
-        people = estimate(ref.path, ref.middle, estimator or "neural")
-    if ref.numbers:
-        people = numbered(ref, people)
-    if not people:
-        remark(f"Nobody was found in {ref}")
-    table = [
-        {
-            "number": p.number,
-            "box": " ".join(f"{v:.0f}" for v in p.box),
-            "in view": ", ".join(in_view(p.pose)),
-            "ref": p.ref,
-        }
-        for p in people
-    ]
-    emit(style, [person.record() for person in people], table, ("number", "box", "stickman", "joints"))
-    if output:
-        remark(f"Wrote {save_people(output, people, ref, draw=draw)}")

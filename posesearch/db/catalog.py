@@ -5,6 +5,7 @@ import logging
 import os
 import sqlite3
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from posesearch.db.ann.index import AnnIndex
 from posesearch.db.classifiers import StoredClassifiers
 from posesearch.db.files import File, Files, Place
 from posesearch.db.store import Store
+from posesearch.db.tags import Tags
 from posesearch.db.tracks import StoredTracks
 from posesearch.errors import Error
 from posesearch.media import TIME_TOLERANCE
@@ -47,6 +49,7 @@ class Catalog:
         self.store = Store(path, create)
         self.files, self.tracks = Files(self.store), StoredTracks(self.store)
         self.classifiers = StoredClassifiers(self.store)
+        self.tags = Tags(self.store)
         self._ann_indexes: dict[str, AnnIndex] = {}
         self._opened = time.time_ns()  # the store's revision starts anew with each connection
         self._watched: tuple[object, list[Path]] = None, []
@@ -132,9 +135,18 @@ class Catalog:
             found += places
         return found
 
-    def file_ids(self, films: Paths | None) -> list[int] | None:
-        """Return the ids of some files and of those under some folders; None stands for all."""
-        return None if films is None else sorted({place.file for place in self.places(films)})
+    def file_ids(self, films: Paths | None, where: Sequence[str] = ()) -> list[int] | None:
+        """Return the ids of some files or folders' files whose tags meet some conditions; None for all."""
+        named = None if films is None else sorted({place.file for place in self.places(films)})
+        if not where:
+            return named
+        tagged = self.tags.matching(where)
+        return tagged if named is None else sorted(set(named).intersection(tagged))
+
+    def chosen_files(self, films: Paths | None, where: Sequence[str] = ()) -> list[File]:
+        """Return the files of `file_ids`, in the order of their ids."""
+        ids = self.file_ids(films, where)
+        return self.files.all() if ids is None else list(self.files.by_id(ids).values())
 
     def stored(self, source: Content | Path | None, until: float = 0.0) -> File | None:
         """Return the file with a content, or the one that a path still holds, if indexed past a time."""

@@ -90,3 +90,19 @@ def several_contents_at_a_path(db: Database) -> None:
         copies.append({"file": row["id"], **place, "inode": inode, "displaced": displaced})
     db.table("copies").insert_all(copies, replace=True)
     db.table("locations").drop()
+
+
+@migrations()
+def tags(db: Database) -> None:
+    """Add facts about films. `key` is a column's `name` in the form in which spellings are compared."""
+    columns = {"key": str, "digest": str, "name": str, "text": str, "number": float}
+    db.table("tags").create(columns, pk=("key", "digest"))
+
+
+@migrations()
+def audits(db: Database) -> None:
+    """Add the answers that were given in audits, and their finished reports; see `db/audits.py`."""
+    frame = {"classifier": str, "digest": str, "time": float, "x": float, "y": float}
+    db.table("audit_answers").create(frame | {"answer": str}, pk=tuple(frame))
+    report = {"classifier": str, "sample": str, "report": str}
+    db.table("audit_reports").create(report, pk=("classifier", "sample"))

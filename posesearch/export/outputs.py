@@ -128,3 +128,19 @@ def drafting(folder: Path, indexed: Indexed | None = None) -> Iterator[Path]:
         folder.mkdir(exist_ok=True)
         for draft in written:
             draft.replace(folder / draft.name)
+
+
+@contextmanager
+def drafting_folder(folder: Path) -> Iterator[Path]:
+    """Give a scratch folder that becomes a new or empty `folder` if all goes well.
+
+    This suits thousands of files. None is marked as ours, so none is ever replaced.
+
+    Raises:
+        Error: The folder cannot be written, or is not empty.
+    """
+    with _write_errors(folder), scratch_folder(folder.parent) as drafts:
+        yield drafts
+        if folder.exists():
+            folder.rmdir()
+        drafts.rename(folder)

@@ -30,7 +30,7 @@ def csv_text(records: Records, columns: Sequence[str] = ()) -> str:
     lines: list[str] = []
     names = list(dict.fromkeys([*columns, *(name for record in records for name in record)]))
     writer = csv.DictWriter(SimpleNamespace(write=lines.append), names, lineterminator="\r\n")
-    writer.writeheader()
+    writer.writerow({name: cell(name) for name in names})
     writer.writerows({name: cell(value) for name, value in record.items()} for record in records)
     return "".join(line.removesuffix("\r\n") + "\n" for line in lines)
 

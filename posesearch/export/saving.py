@@ -74,7 +74,8 @@ class Export:
     remarks: list[str]
 
 
-def _suffix(path: AnyPath) -> str:
+def output_suffix(path: AnyPath) -> str:
+    """Return the suffix that chooses an output's format, or `FOLDER`."""
     is_folder = os.fspath(path).endswith(("/", os.sep)) or resolve_path(Path(path)).is_dir()
     return FOLDER if is_folder else resolve_path(Path(path)).suffix.lower()
 
@@ -96,9 +97,9 @@ def check_output(
     Raises:
         Error: The format is unknown or unfit, its folder cannot be written, or a user's file is there.
     """
-    place, suffix = resolve_path(Path(path)), _suffix(path)
+    place, suffix = resolve_path(Path(path)), output_suffix(path)
     if suffix not in suffixes or not os.fspath(path):
-        folder = ", or name a folder for one clip a hit" if FOLDER in suffixes else ""
+        folder = ", or name a folder/" if FOLDER in suffixes else ""
         raise Error(
             f"cannot tell what to write to {path}; end it in {', '.join(filter(None, suffixes))}{folder}"
         )
@@ -108,7 +109,7 @@ def check_output(
         check_folder(place.parent)
         check_replaceable(place, indexed)
     elif place.exists() and not place.is_dir():
-        raise Error(f"{place} is a file; name a folder for the clips, or add a suffix such as .png")
+        raise Error(f"{place} is a file; name a folder, or add a suffix such as .csv")
     else:
         check_folder(place if place.is_dir() else place.parent)
     return place
@@ -183,7 +184,7 @@ def export_hits(path: AnyPath, hits: Iterable[Hit], indexed: Indexed | None = No
     def is_source(file: Path) -> object:
         return file in sources or (indexed and indexed(file))
 
-    place, suffix = check_output(path, is_source, options=chosen), _suffix(path)
+    place, suffix = check_output(path, is_source, options=chosen), output_suffix(path)
     job = ExportJob(hits, chosen, place if suffix == FOLDER else place.parent)
     write = resolve_name(f"{__package__}.{FORMATS[suffix].writer}")
     with drafting(job.folder, is_source) as drafts:

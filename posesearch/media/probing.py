@@ -2,6 +2,7 @@
 
 from array import array
 from contextlib import closing
+from pathlib import Path
 
 import av
 import numpy as np
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from posesearch.media import videos
 from posesearch.media.containers import Video, open_container
-from posesearch.media.disk import MediaFile
+from posesearch.media.disk import MediaFile, open_media
 from posesearch.media.frames import MediaInfo
 from posesearch.refs import format_time
 
@@ -32,6 +33,20 @@ def probe(file: MediaFile) -> MediaInfo:
         scan = Scan(video)
         seams = choose_seams(scan.times, scan.keys)
         return MediaInfo(size, round(scan.end, 6), scan.rate, seams, scan.cut_off() or scan.missing())
+
+
+def frame_times(path: Path) -> NDArray[np.float64]:
+    """Return when each frame of a video is shown, from one pass over its packets.
+
+    Where packets are not frames, as in program streams and field-coded video, the rate is constant.
+    """
+    with open_media(path) as file, open_container(file) as video:
+        scan = Scan(video)
+        first = scan.times[:1].sum()
+        count = max(round((scan.end - first) * scan.rate), 1)
+        if video.format == "mpeg" or not 0 < len(scan.times) < 1.9 * count:
+            return first + np.arange(count) / scan.rate
+        return scan.times
 
 
 def choose_seams(times: NDArray[np.float64], keys: NDArray[np.float64]) -> tuple[float, ...]:

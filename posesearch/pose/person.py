@@ -33,6 +33,7 @@ class Person:
         number: The person's number in that frame, counted from the left.
         track: The id of their track, where they come from a library.
         content: What was indexed, where they come from a library. `path` may hold something else by now.
+        shot: The id of their shot, where they come from a library.
         shot_span: When their shot starts and ends, where they come from a library.
         read_track: Reads their poses in other frames, where they come from a library.
     """
@@ -44,6 +45,7 @@ class Person:
     number: int = 1
     track: int | None = None
     content: Content | None = field(default=None, repr=False, kw_only=True)
+    shot: int | None = field(default=None, repr=False, kw_only=True)
     shot_span: tuple[float, float] | None = field(default=None, repr=False, kw_only=True)
     read_track: TrackReader | None = field(default=None, repr=False, kw_only=True)
 

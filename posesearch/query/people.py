@@ -39,7 +39,7 @@ def people_at(
     poses, paths = loaded.poses(frames), {number: file.path for number, file in files.items()}
     found: list[list[Person]] = [[] for _ in ids]
     columns = (asks, pieces["file"], loaded.times[frames], numbers, pieces["track"])
-    shots = pieces[["shot_start", "shot_end"]].tolist()
+    shots = pieces[["shot", "shot_start", "shot_end"]].tolist()
     for row, (ask, file, time, number, track) in enumerate(
         zip(*(column.tolist() for column in columns), strict=True)
     ):
@@ -51,7 +51,8 @@ def people_at(
             number,
             track,
             content=files[file].content,
-            shot_span=shots[row],
+            shot=shots[row][0],
+            shot_span=shots[row][1:],
             read_track=partial(read_track, store.path, track),
         )
         found[ask].append(person)

@@ -1,8 +1,7 @@
 """`Hit`, one search result, and `Hits`, a search's results together with what was asked."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, SupportsIndex, overload
 
@@ -22,9 +21,11 @@ ORDERS = ("score", "time", "nearest")
 NOTEBOOK_HITS = 24  # a notebook shows a result unasked, so only its first hits
 
 
-@dataclass(frozen=True, eq=False)
-class Hit:
+class Hit(Mapping[str, Any]):
     """One search result: a time range of a file, and the person in it who matches.
+
+    It is also a mapping of its plain values, so that `pandas.DataFrame(hits)` has a row for each hit, with
+    the `COLUMNS`. It is no dataclass, whose people pandas would copy instead.
 
     Attributes:
         path: The video or picture.
@@ -38,15 +39,48 @@ class Hit:
         moving: Whether a movement was looked for.
     """
 
-    path: Path
-    start: float
-    end: float
-    time: float
-    score: float
-    mirrored: bool
-    person: Person
-    partner: Person | None = None
-    moving: bool = False
+    COLUMNS = ("ref", "path", "start", "end", "time", "score", "mirrored", "shot", "track")
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
+    def __init__(
+        self,
+        path: Path,
+        start: float,
+        end: float,
+        time: float,
+        score: float,
+        mirrored: bool,
+        person: Person,
+        partner: Person | None = None,
+        moving: bool = False,
+    ) -> None:
+        self.path, self.start, self.end, self.time = path, start, end, time
+        self.score, self.mirrored = score, mirrored
+        self.person, self.partner, self.moving = person, partner, moving
+
+    def __getitem__(self, column: str) -> Any:
+        if column not in self.COLUMNS:
+            raise KeyError(column)
+        return str(self.path) if column == "path" else getattr(self, column)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.COLUMNS)
+
+    def __len__(self) -> int:
+        return len(self.COLUMNS)
+
+    def __repr__(self) -> str:
+        return f"Hit({self.ref!r}, start={self.start:.3f}, end={self.end:.3f}, score={self.score:.3f})"
+
+    @property
+    def shot(self) -> int | None:
+        """The id of the shot, as in `Library.table`."""
+        return self.person.shot
+
+    @property
+    def track(self) -> int | None:
+        """The id of the person's track, as in `Library.table`."""
+        return self.person.track
 
     @property
     def people(self) -> list[Person]:

@@ -1,8 +1,11 @@
 """From a query and its options to hits: choose the scorer for the kind of query, and run the driver."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
+
+import numpy as np
 
 from posesearch.db.catalog import Catalog
 from posesearch.errors import Error
@@ -21,6 +24,7 @@ from posesearch.query.people import hits_of
 from posesearch.query.pose_search import PoseScorer
 from posesearch.query.probes import pose_probe
 from posesearch.query.results import Hit, Hits
+from posesearch.query.rows import subject_of_data
 from posesearch.query.spec import (
     NOT_FOR_MOTION,
     ClassifierQuery,
@@ -32,11 +36,13 @@ from posesearch.query.spec import (
 )
 from posesearch.refs import AnyRef, as_ref
 
-Subject = Query | Person | Hit | Classifier | Movement | Sequence[Person] | AnyRef
+Subject = (
+    Query | Person | Hit | Classifier | Movement | Sequence[Person] | AnyRef | Mapping[str, Any] | np.ndarray
+)
 
 
 def as_query(catalog: Catalog, subject: Subject, motion: bool = False, together: bool | None = None) -> Query:
-    """Return the query that a person, a hit, a classifier, a movement or a REF stands for.
+    """Return the query that a person, a hit, a classifier, a movement, a row, joints or a REF stand for.
 
     A REF is a movement if `motion` is true, and a pair if `together` is or if it numbers two people.
     """
@@ -50,6 +56,8 @@ def as_query(catalog: Catalog, subject: Subject, motion: bool = False, together:
         return ClassifierQuery(subject)
     if isinstance(subject, Movement):
         return MotionQuery(subject)
+    if not isinstance(subject, Person | Hit):
+        subject = subject_of_data(catalog, subject) or subject
     if isinstance(subject, Person | Hit) and not (motion or together):
         return PoseQuery(subject.person if isinstance(subject, Hit) else subject)
     if isinstance(subject, Person | list | tuple) and not motion:
@@ -107,7 +115,7 @@ def settings_of(catalog: Catalog, query: Query, options: SearchOptions) -> dict[
 def scope_of(catalog: Catalog, query: Query, options: SearchOptions) -> Scope:
     """Return the files and shots that the options let a search look at."""
     own_shot = resolve.shot_of(catalog, query.people[0]) if options.other_shots and query.people else None
-    return Scope(catalog.tracks, options, catalog.file_ids(options.films), own_shot)
+    return Scope(catalog.tracks, options, catalog.file_ids(options.films, options.where), own_shot)
 
 
 def scorer_for(catalog: Catalog, query: Query, scope: Scope) -> Scorer:

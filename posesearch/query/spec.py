@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, get_args
 from posesearch.errors import Error
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from posesearch.pose.person import Person
     from posesearch.query.classifiers.classifier import Classifier
     from posesearch.query.motion.movement import Movement
@@ -23,6 +25,14 @@ Order = Literal["score", "time", "nearest"]
 # The scores from which a hit counts as the pose, unless the user names another.
 POSE_THRESHOLD = 0.8
 CLASSIFIER_THRESHOLD = 0.5  # its decision boundary
+
+
+def as_conditions(where: str | Sequence[str] | None) -> tuple[str, ...]:
+    """Return no condition, one or several as a tuple. Raise `Error` for what is not text."""
+    conditions = (where,) if isinstance(where, str) else where or ()
+    if not isinstance(conditions, list | tuple) or not all(isinstance(one, str) for one in conditions):
+        raise Error(f'where is {where!r}; give a list of conditions, as in ["year>=1990"]')
+    return tuple(conditions)
 
 
 @dataclass(frozen=True)
@@ -41,6 +51,7 @@ class SearchOptions:
         top_k: A hit scores as the mean of its best so many frames, at 25 frames a second.
         interval: So many frames around a query from a video stand for it.
         films: Search only these files and folders.
+        where: Search only the films whose tags meet all these conditions, as in ["year>=1990"].
         per_film: At most so many hits from each file.
         other_shots: Leave out the query's own shot.
     """
@@ -55,10 +66,12 @@ class SearchOptions:
     top_k: int = 10
     interval: int = 5
     films: Paths | None = None
+    where: Sequence[str] = ()
     per_film: int | None = None
     other_shots: bool = False
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "where", as_conditions(self.where))
         for name, choices in {"per": Per, "order": Order}.items():
             if (value := getattr(self, name)) not in get_args(choices):
                 raise Error(f"{name} is {value!r}; choose one of {', '.join(get_args(choices))}")
