@@ -13,7 +13,7 @@ import pytest
 from posesearch import Error, Library, media
 from posesearch.db.lock import indexing_lock
 from posesearch.demo import Actor, Shot, write_film
-from posesearch.indexer import chunks
+from posesearch.indexer import chunks, coordinator, workers
 
 
 @pytest.fixture(scope="module")
@@ -165,3 +165,21 @@ def test_a_second_indexer_learns_that_it_waits_and_can_give_up(library, film):
 def test_an_impossible_number_of_jobs_is_refused(cli, film):
     code, _, err = cli("index", film, "--jobs", "9" * 20)
     assert code == 1 and "ask for 1 to" in err
+
+
+def test_a_large_film_is_not_hashed_long_before_it_is_decoded(library, tmp_path, monkeypatch):
+    def run(function, path, *arguments, real=workers.run):
+        ran.append(path.stem)
+        return real(function, path, *arguments)
+
+    def submit(self, task):  # as early as a pool of processes would start it
+        return run(*task)
+
+    ran = []
+    monkeypatch.setattr(coordinator, "LARGE_FILE", 0)
+    monkeypatch.setattr(workers.Workers, "submit", submit)
+    monkeypatch.setattr(workers.Workers, "result", lambda self, task, future: future)
+    for pose in ("folded", "hips", "rest"):
+        write_film(tmp_path / f"{pose}.mp4", [Shot([Actor(pose)], 0.2)], size=(160, 90))
+    library.index(tmp_path, jobs=1)
+    assert ran == ["folded", "folded", "hips", "hips", "rest", "rest"]

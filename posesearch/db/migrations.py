@@ -84,7 +84,7 @@ def several_contents_at_a_path(db: Database) -> None:
         path = Path(os.fsdecode(row["path"] or f"/unknown place/{row['digest'][:12]}"))
         alias = ALIAS.fullmatch(path.stem)
         if displaced := alias is not None and row["digest"].startswith(alias[2]):
-            path = path.with_stem(alias[1])  # type: ignore[index]
+            path = path.with_stem(alias[1])
         place = {"path": os.fsencode(path), "key": path_key(path), "stamp": row["stamp"] or "0 0 0"}
         inode = "imported" if row["stamp"] == "imported" else None
         copies.append({"file": row["id"], **place, "inode": inode, "displaced": displaced})

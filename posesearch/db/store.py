@@ -134,7 +134,7 @@ class Store:
         """Return a query's rows, to be read by column name."""
         with self._explained():
             cursor = self.db.execute(sql, parameters)
-            cursor.row_factory = sqlite3.Row  # type: ignore[assignment]
+            cursor.row_factory = sqlite3.Row
             return cursor.fetchall()
 
     def integers(self, sql: str, parameters: Sequence[Any] = ()) -> NDArray[np.int64]:

@@ -29,6 +29,9 @@ from posesearch.refs import format_time
 if TYPE_CHECKING:
     from posesearch.indexer.chunks import Chunk
 
+# Bytes. Larger files are hashed just before their turn, so that decoding finds them in the system's cache.
+LARGE_FILE = 100_000_000
+
 log = logging.getLogger(__name__)
 
 
@@ -136,7 +139,7 @@ class Coordinator:
         """Probe and hash each file, record where it lies, and yield its path, stamp, row and outline."""
         function = "posesearch.indexer.tasks:identify"
         tasks = (((path, stamp_or_none(path) or ""), (function, path)) for path in paths)
-        for (path, stamp), found in workers.in_order(tasks):
+        for (path, stamp), found in workers.in_order(tasks, lambda label: self._sizes[label[0]] > LARGE_FILE):
             try:
                 if not isinstance(found, Error):
                     info, digest = found

@@ -6,7 +6,7 @@ import signal
 import threading
 import traceback
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from multiprocessing import Pipe
@@ -63,13 +63,22 @@ class Workers:
         """Wait for a submitted task, and return what `run` gives for it."""
         return run(*task)
 
-    def in_order(self, tasks: Iterable[tuple[Label, Task]]) -> Iterator[tuple[Label, Any]]:
-        """Yield each label with its task's result. Tasks are drawn only a few ahead, to bound memory."""
+    def in_order(
+        self, tasks: Iterable[tuple[Label, Task]], is_large: Callable[[Label], bool] = lambda label: False
+    ) -> Iterator[tuple[Label, Any]]:
+        """Yield each label with its task's result.
+
+        Tasks are drawn only a few ahead, to bound memory, and large ones only one ahead for each worker.
+        """
         pending: deque[tuple[Label, Task, Any]] = deque()
+        load = 0
         for label, task in tasks:
             pending.append((label, task, self.submit(task)))
-            if len(pending) >= TASKS_AHEAD * self.count:
-                yield pending[0][0], self.result(*pending.popleft()[1:])
+            load += TASKS_AHEAD if is_large(label) else 1
+            while load >= TASKS_AHEAD * self.count:
+                first, task, future = pending.popleft()
+                load -= TASKS_AHEAD if is_large(first) else 1
+                yield first, self.result(task, future)
         for label, task, future in pending:
             yield label, self.result(task, future)
 

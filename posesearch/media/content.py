@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ SAMPLE_BLOCKS, SAMPLE_BLOCK_BYTES = 4, 1 << 16
 
 # By path, the latest stamp at which this process hashed a whole file, and the digest that it got.
 hashed: dict[Path, tuple[str, str]] = {}
+_hashing = threading.Lock()
 
 
 class OfflineError(Error):
@@ -45,6 +47,13 @@ def sample_digest(path: Path) -> str:
             file.seek(last * block // (SAMPLE_BLOCKS - 1))
             digest.update(file.read(SAMPLE_BLOCK_BYTES))
     return digest.hexdigest()
+
+
+def _hash_once(path: Path, stamp: str) -> None:
+    """Enter a file in `hashed`. Threads that draw thumbnails of one film wait for the first of them."""
+    with _hashing:
+        if hashed.get(path, ("", ""))[0] != stamp:
+            hashed[path] = stamp, digest_of(path)
 
 
 @dataclass(frozen=True)
@@ -142,7 +151,7 @@ class Content:
                     return False
                 if not verify and (self.sample or modified == old_modified):
                     return True
-                hashed[copy.path] = stamp, digest_of(copy.path)
+                _hash_once(copy.path, stamp)
             return hashed[copy.path] == (stamp, self.digest)
         return False
 
