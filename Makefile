@@ -28,4 +28,5 @@ $(VENV)/installed: pyproject.toml | $(BIN)/python
 
 $(VENV)/installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	$(BIN)/python -m pip install --quiet --no-deps rtmlib==0.0.16  # a reference; it asks for OpenCV wheels that clash
 	touch $@ $(VENV)/installed

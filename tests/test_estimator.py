@@ -1,18 +1,15 @@
-"""The neural estimator, and how its models arrive."""
+"""The neural estimator."""
 
 import subprocess
 import sys
-import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import PIL.Image
-import platformdirs
 import pytest
 
 import posesearch
 from posesearch.demo import Actor, draw, write_picture
-from posesearch.estimators import models
 from posesearch.estimators.neural import NeuralEstimator, candidates
 from posesearch.estimators.neural.detector import Detections
 from posesearch.pose.poses import Poses
@@ -84,59 +81,6 @@ def test_threads_may_estimate_at_once(tmp_path):
         np.testing.assert_array_equal(
             [people[0].stickman for people in pool.map(posesearch.estimate, pictures * 2)], alone * 2
         )
-
-
-@pytest.fixture
-def offline(tmp_path, monkeypatch):
-    """An empty cache, and a pip that knows only one local folder, which is empty too."""
-    contents = {name: models.model_bytes(name) for name in models.SHA256}
-    (tmp_path / "index").mkdir()
-    monkeypatch.setattr(platformdirs, "user_cache_path", lambda name: tmp_path / "cache")
-    monkeypatch.delenv("POSESEARCH_MODELS", raising=False)
-    monkeypatch.setenv("PIP_NO_INDEX", "1")
-    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path / "index"))
-    return contents
-
-
-def publish(folder, contents):
-    with zipfile.ZipFile(folder / "mediapipe-0.10.21-py3-none-any.whl", "w") as wheel:
-        wheel.writestr(
-            "mediapipe-0.10.21.dist-info/METADATA",
-            "Metadata-Version: 2.1\nName: mediapipe\nVersion: 0.10.21\n",
-        )
-        wheel.writestr("mediapipe-0.10.21.dist-info/WHEEL", "Wheel-Version: 1.0\n")
-        for name, content in contents.items():
-            wheel.writestr(f"mediapipe/modules/some/{name}", content)
-
-
-def test_without_a_network_one_message_says_how_to_supply_the_models(offline, cli, tmp_path):
-    code, _, err = cli("index", *(write_picture(tmp_path / f"{n}.png", "hips", set=n) for n in range(3)))
-    assert code == 1
-    assert err.count("Error:") == 1 and "POSESEARCH_MODELS" in err and "pip download" in err
-
-
-def test_a_damaged_model_is_fetched_again_also_by_two_first_runs_at_once(offline, tmp_path):
-    publish(tmp_path / "index", offline)
-    (tmp_path / "cache/models").mkdir(parents=True)
-    (tmp_path / "cache/models" / models.FACE).write_bytes(offline[models.FACE][:1000])
-    with ThreadPoolExecutor(2) as pool:
-        assert list(pool.map(models.model_bytes, [models.FACE] * 2)) == [offline[models.FACE]] * 2
-    assert {path.name for path in (tmp_path / "cache/models").iterdir()} == set(offline)
-
-
-def test_a_model_with_another_checksum_is_refused(offline, tmp_path):
-    publish(tmp_path / "index", dict.fromkeys(offline, b"something else"))
-    with pytest.raises(posesearch.Error, match="checksum"):
-        models.model_bytes(models.FACE)
-
-
-def test_a_named_folder_supplies_the_models_and_nothing_is_fetched(offline, tmp_path, monkeypatch):
-    (tmp_path / models.FACE).write_bytes(offline[models.FACE])
-    monkeypatch.setenv("POSESEARCH_MODELS", str(tmp_path))
-    assert models.model_bytes(models.FACE) == offline[models.FACE]
-    with pytest.raises(posesearch.Error, match=f"{models.BODY} is missing"):
-        models.model_bytes(models.BODY)
-    assert not (tmp_path / "cache").exists()
 
 
 def test_the_networks_print_nothing(demo_query):

@@ -34,13 +34,14 @@ YOLOX = "yolox_tiny_8xb8-300e_humanart-6f3252f9.onnx"
 RTMPOSE = "rtmpose-s_simcc-body7_pt-body7_420e-256x192-acd4a1ef_20230504.onnx"
 HUB_REPOSITORY, HUB_REVISION = "Tau-J/RTMPose", "cd4d7095f5cfc9cfc4f46289bee91ea4a1e1d9fd"
 HUB_FILES = tuple(f"rtmposev1/onnx_sdk/{Path(name).stem}.zip" for name in (YOLOX, RTMPOSE))
+# Asking for the metadata first fails at once without a network; the download would retry for half a minute.
 HUB_DOWNLOAD = f"""
-import sys, huggingface_hub
+import sys, huggingface_hub as hub
 try:
     for name in {HUB_FILES!r}:
-        huggingface_hub.hf_hub_download(
-            {HUB_REPOSITORY!r}, name, revision={HUB_REVISION!r}, local_dir=sys.argv[1]
-        )
+        file = dict(repo_id={HUB_REPOSITORY!r}, filename=name, revision={HUB_REVISION!r})
+        hub.get_hf_file_metadata(hub.hf_hub_url(**file))
+        hub.hf_hub_download(**file, local_dir=sys.argv[1])
 except Exception as error:
     sys.exit("ERROR: " + str(error.__cause__ or error).strip().partition("\\n")[0])
 """

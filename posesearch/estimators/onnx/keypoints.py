@@ -16,6 +16,7 @@ from posesearch.pose.skeleton import COCO, COCO_NAMES, OPPOSITE_POINT
 COUNT = len(COCO_NAMES)
 OPPOSITE = [COCO.index(point) for point in OPPOSITE_POINT[COCO]]
 AGREEING = 0.08  # of the square root of the box's area: two readings within it have found the same joint
+CLEARER = 1.05  # times the first reading's scores, from which the mirrored one says which side is which
 DISPUTED = 0.85  # what is left of a keypoint's score when they have not
 
 
@@ -61,7 +62,9 @@ class KeypointReader:
         Returns:
             (17, 3), as `read` does.
         """
-        better, worse = sorted([first, self.read(image, box, mirrored=True)], key=lambda k: -k[:, 2].sum())
+        second = self.read(image, box, mirrored=True)
+        is_clearer = second[:, 2].sum() > CLEARER * first[:, 2].sum()
+        better, worse = (second, first) if is_clearer else (first, second)
         reach = AGREEING * np.sqrt(area(box))
 
         def agreement(other: Floats) -> Flags:

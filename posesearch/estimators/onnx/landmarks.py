@@ -9,9 +9,14 @@ from posesearch.pose.skeleton import COCO, LANDMARKS, POINT, points
 # On COCO these are about the chances that the point is right.
 SCORES, VISIBILITIES = (0.4, 1.0, 1.6), (0.0, SEEN, 1.0)
 PLACED = 0.2  # the visibility from which the network's place for a hip is taken as it is
+HIDDEN_EAR = 0.01  # a profile's far ear is placed well, and the head's stick needs both
+# A limb's joint scores up to so many times more as its neighbours' scores go from the first to the second.
+SUPPORT, CLEAR_NEIGHBOUR = 1.3, (1.0, 1.4)
+LIMB_CHAINS = np.array([(5, 7, 9), (6, 8, 10), (11, 13, 15), (12, 14, 16)])  # arms and legs, in COCO's order
 
 SHOULDERS, HIPS = points("left_shoulder", "right_shoulder"), points("left_hip", "right_hip")
-FACE = points("nose", "left_eye", "right_eye", "left_ear", "right_ear")
+EARS = points("left_ear", "right_ear")
+FACE = [*points("nose", "left_eye", "right_eye"), *EARS]
 # A torso's length in the face's width, the shoulders' width and the face's distance from the neck: medians
 # of COCO and FLIC. The median of the three is within 10% for most people.
 TORSO_IN_FACE, TORSO_IN_SHOULDERS, TORSO_IN_NECK = 3.2, 1.7, 2.55
@@ -43,7 +48,8 @@ def to_poses(keypoints: Floats) -> Poses:
     landmarks = np.zeros((len(keypoints), LANDMARKS, 4), np.float32)
     places, visibility = landmarks[..., :2], landmarks[..., 3]
     places[:, COCO] = keypoints[..., :2]
-    visibility[:, COCO] = np.interp(keypoints[..., 2], SCORES, VISIBILITIES)
+    visibility[:, COCO] = np.interp(_supported(keypoints[..., 2]), SCORES, VISIBILITIES)
+    visibility[:, EARS] = np.maximum(visibility[:, EARS], HIDDEN_EAR)
     belief = np.minimum(visibility[:, HIPS, None].max(1, keepdims=True) / PLACED, 1)
     places[:, HIPS] = belief * places[:, HIPS] + (1 - belief) * _implied_hips(places)
     torso = (places[:, HIPS] - places[:, SHOULDERS]).mean(1, keepdims=True)
@@ -53,6 +59,15 @@ def to_poses(keypoints: Floats) -> Poses:
         places[:, joints] = np.where(visibility[:, joints, None] > 0, places[:, joints], hanging)
     places[:, MISSING] = places[:, STAND_INS]
     return Poses.from_landmarks(landmarks)
+
+
+def _supported(scores: Floats) -> Floats:
+    """Raise the (N, 17) scores of joints whose neighbours on the limb are clear, as a folded arm's wrist."""
+    inner, middle, outer = scores[:, LIMB_CHAINS].T
+    neighbours = np.stack([np.minimum(inner, outer), middle]).T
+    raised = scores.copy()
+    raised[:, LIMB_CHAINS[:, 1:]] *= np.interp(neighbours, CLEAR_NEIGHBOUR, (1, SUPPORT))
+    return raised
 
 
 def implied_torso_length(places: Floats) -> Floats:
