@@ -200,7 +200,8 @@ class Poses:
         table -= start
         table *= share
         table += start
-        nearer = np.rint(places).astype(int)
+        # Not np.rint: it rounds a half to the even row, which depends on how many rows come before.
+        nearer = before + (share[:, 0, 0] > 0.5)
         return type(self)(table, *(None if array is None else array[nearer] for array in self.arrays()[1:]))
 
 
@@ -208,3 +209,11 @@ def same_body(one: Poses, others: Poses) -> Flags:
     """(N,) whether neck and pelvis lie together, as in two readings of one person; `one` may be N too."""
     gap = np.linalg.norm(one.sticks[:, 0] - others.sticks[:, 0], axis=2).mean(1)
     return gap < 0.22 * np.minimum(one.torso_length, others.torso_length)
+
+
+def distances_to_sticks(places: Floats, sticks: Floats) -> Floats:
+    """Return the (..., S) distances from (..., 2) places to the nearest point of each of (S, 2, 2) sticks."""
+    vectors = sticks[:, 1] - sticks[:, 0]
+    offsets = places[..., None, :] - sticks[:, 0]
+    shares = ((offsets * vectors).sum(-1) / np.maximum((vectors**2).sum(-1), 1e-6)).clip(0, 1)
+    return np.linalg.norm(offsets - shares[..., None] * vectors, axis=-1)

@@ -1,137 +1,171 @@
-"""The default estimator: two detectors propose people, and a landmark network poses each."""
+"""The default estimator: face and body detectors propose candidates, and a landmark network poses each."""
+
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from posesearch.estimators.neural import faces
-from posesearch.estimators.neural.candidates import (
-    Candidate,
-    crop_below,
-    crops_around,
-    crops_to_follow,
-    find_candidates,
-    find_upturned,
+from posesearch.estimators.limb_ownership import without_borrowed_limbs
+from posesearch.estimators.neural.candidates import Candidate, Scan, find_candidates, find_upturned
+from posesearch.estimators.neural.fitting import CONFIDENT, MIN_TRACKING_CONFIDENCE, LandmarkFitter
+from posesearch.estimators.neural.geometry import (
     heads_of,
+    lies_on_a_body,
     matching_head,
-    neighbours,
+    other_heads,
     same_head,
 )
-from posesearch.estimators.neural.landmarks import LandmarkReader, Reading, averaged
+from posesearch.estimators.neural.landmarks import LandmarkEstimate, LandmarkNetwork
 from posesearch.media import Image
 from posesearch.pose.poses import Flags, Floats, Poses, same_body
 
-# Detector input areas in pixels. Whole figures that fill a picture need the small one.
-BODY_AREAS = (160 * 96, 288 * 160)
-QUICK_FACE_AREAS, QUICK_BODY_AREAS = (256 * 160,), (224 * 128,)
+Fit = Callable[[LandmarkFitter, Candidate], LandmarkEstimate]
 
-# Reading confidences, chosen by looking at the readings on either side in Buffy episodes 3 and 4.
-MIN_CONFIDENCE = 0.08
-DOUBTFUL = 0.55  # worth another try
-PERSON = 0.5  # with a quarter of the detector's score added
-MIN_TRACKING_CONFIDENCE = 0.3
-MISFIT = 0.35  # torso lengths between the crop that was read and the one that its reading asks for
-FAINT = 0.3  # the least support of a candidate in a video
+# A search goes through a series of ever closer scans, and stops at the first that is not called for.
+# Sizes and scores were chosen on half of the COCO pictures, and on FLIC.
+WIDE_SHOT_SCANS = (
+    Scan((340_000,), (), min_face=0.3, max_head=0.03, min_pixels=250_000),
+    Scan((), (400_000,), min_body=0.4, max_head=0.015, min_pixels=600_000),
+    Scan((1_000_000,), (), min_face=0.5, max_head=0.01, min_pixels=800_000),
+)
+PICTURE_SCANS = (
+    Scan((256 * 160, 448 * 256), (160 * 96, 288 * 160, 448 * 300), min_face=0.2, min_body=0.07),
+    *WIDE_SHOT_SCANS,
+)
+VIDEO_SCANS = (
+    Scan((256 * 160,), (224 * 128,), min_face=0.3, min_body=0.3),
+    Scan((448 * 256,), (384 * 224,), min_face=0.4, min_body=0.4, max_head=0.04, min_pixels=100_000),
+)
+UPTURNED_AREA = 160 * 96
+
+MIN_PERSON_SCORE = 0.42  # an estimate's confidence, with a quarter of the detector's score added
+MAX_DOUBTFUL_TILT = np.radians(40)  # doubtful bodies that lean further are hands, food and furniture
 
 
 class NeuralEstimator:
+    """BlazeFace and BlazePose, for any number of people. It is an `Estimator` and a `Follower`."""
+
     def __init__(self) -> None:
-        self._reader = LandmarkReader()
+        self._network = LandmarkNetwork()
 
     def estimate(self, image: Image) -> Poses:
-        return Poses.join([reading.pose for reading in self.readings(image)])
+        """Return everybody in (H, W, 3) RGB bytes, once each, in that image's pixels.
 
-    def readings(self, image: Image) -> list[Reading]:
-        candidates = find_candidates(image, faces.AREAS, BODY_AREAS)
-        people = self._confirm(image, candidates, Poses.empty(), careful=True)
-        if not any(person.confidence > DOUBTFUL for person in people):
-            people += self._confirm(image, find_upturned(image, BODY_AREAS[0]), Poses.empty(), careful=True)
-        return _once_each(people)
+        Raises:
+            Error: The image shows more people than the limit.
+        """
+        people = self._search(image, PICTURE_SCANS, Poses.empty(), LandmarkFitter.careful)
+        if not any(person.confidence > CONFIDENT for person in people):
+            upturned = find_upturned(image, UPTURNED_AREA)
+            people = _distinct(people + self._verify(image, upturned, Poses.empty(), LandmarkFitter.careful))
+        return without_borrowed_limbs(_poses(people))
 
-    def spot(self, image: Image, known: Poses) -> Poses:
-        """Faint candidates are posed only while nobody is known, as at a cut: most of them are nobody."""
-        found = find_candidates(image, QUICK_FACE_AREAS, QUICK_BODY_AREAS)
-        candidates = [c for c in found if c.likely or (c.support > FAINT and not len(known))]
-        people = _once_each(self._confirm(image, candidates, known, careful=False))
-        return Poses.join([person.pose for person in people if not _repeats(person.pose, known)])
+    def spot(self, image: Image, known: Poses, thorough: bool = False) -> Poses:
+        """Return the people of a video frame who are not yet known.
+
+        Args:
+            image: The frame as RGB bytes.
+            known: Those who are being followed, in its pixels.
+            thorough: Whether to spend more on faint and small people.
+
+        Raises:
+            Error: The frame shows more people than the limit.
+        """
+        return _poses(self._search(image, VIDEO_SCANS, known, LandmarkFitter.quick))
 
     def follow(self, image: Image, people: Poses, chosen: Flags) -> list[Poses]:
+        """Pose some people again, in a frame near the one in which they were last posed.
+
+        Args:
+            image: The frame as RGB bytes.
+            people: Everybody's last pose, in its pixels.
+            chosen: (N,) which of them to pose again.
+
+        Returns:
+            For each chosen person their new pose, or no pose if they are gone.
+        """
         heads = heads_of(people)
         followed: list[Poses] = []
         for row in np.flatnonzero(chosen):
-            hidden = neighbours(heads[row], heads)
-            reading = self._reader.read(image, crops_to_follow(people[[row]])[0], hidden)
-            if MIN_CONFIDENCE < reading.confidence < MIN_TRACKING_CONFIDENCE:
-                reading = self._reread(image, reading, hidden)
+            fitter = LandmarkFitter(self._network, image, other_heads(heads[row], heads))
+            estimate = fitter.following(people[[row]])
             others = Poses.join([*followed, people[~chosen]])
-            there = reading.confidence >= MIN_TRACKING_CONFIDENCE and not _repeats(reading.pose, others)
-            followed.append(reading.pose if there else Poses.empty())
+            is_there = estimate.confidence >= MIN_TRACKING_CONFIDENCE and not _is_among(estimate, others)
+            followed.append(estimate.pose if is_there else Poses.empty())
         return followed
 
-    def _confirm(
-        self, image: Image, candidates: list[Candidate], known: Poses, careful: bool
-    ) -> list[Reading]:
-        """Pose the candidates who are not yet known, and keep those who turn out to be people."""
-        likely = [c.head for c in candidates if c.likely]
-        heads, taken = np.vstack([heads_of(known), *likely]), heads_of(known)
-        people = []
-        for candidate in candidates:
-            if same_head(candidate.head, taken).any():
-                continue
-            hidden = neighbours(candidate.head, heads)
-            reading = (self._careful_reading if careful else self._quick_reading)(image, candidate, hidden)
-            # A doubtful reading that has wandered off the detected head has found a hand or a knee.
-            # In a video a speck on a face would be followed too, and keep its owner from being found.
-            vouched = (same_head if careful else matching_head)(candidate.head, heads_of(reading.pose)[0])
-            if reading.confidence + candidate.score / 4 > PERSON and (
-                vouched or reading.confidence > DOUBTFUL
-            ):
-                people.append(reading)
-                taken = np.vstack([taken, heads_of(reading.pose)])
-            elif not careful:  # one face may have been given several bodies
-                taken = np.vstack([taken, candidate.head])
+    def _search(self, image: Image, scans: Sequence[Scan], known: Poses, fit: Fit) -> list[LandmarkEstimate]:
+        """Scan ever more closely for people other than the known, while nobody or small people are seen."""
+        pixels = image.shape[0] * image.shape[1]
+        people: list[LandmarkEstimate] = []
+        everybody = known
+        for scan in scans:
+            smallest = heads_of(everybody)[:, 2].min() if len(everybody) else 0
+            if pixels < scan.min_pixels or smallest > scan.max_head * pixels**0.5:
+                break
+            people += self._verify(image, find_candidates(image, scan), everybody, fit)
+            everybody = Poses.join([known, _poses(people)])
         return people
 
-    def _careful_reading(self, image: Image, candidate: Candidate, hidden: Floats) -> Reading:
-        """A crop guessed from a face alone is rough, so its reading only serves to place a better one."""
-        readings = [self._reader.read(image, candidate.crop, hidden)] if candidate.body_score else []
-        if not readings or (candidate.face_score and readings[0].confidence < DOUBTFUL):
-            rough = self._reader.read(image, crop_below(candidate.head), hidden)
-            readings.append(
-                self._reread(image, rough, hidden) if rough.confidence > MIN_CONFIDENCE else rough
-            )
-        best = max(readings, key=lambda reading: reading.confidence)
-        return self._with_second_opinion(image, best, hidden) if best.confidence > MIN_CONFIDENCE else best
-
-    def _quick_reading(self, image: Image, candidate: Candidate, hidden: Floats) -> Reading:
-        """One reading, and a second where the crop was a poor one for somebody who seems to be there."""
-        reading = self._reader.read(image, candidate.crop, hidden)
-        misfit = np.linalg.norm(crops_around(reading.pose)[0] - candidate.crop, axis=1).max()
-        is_poor = misfit > MISFIT * reading.pose.torso_length[0]
-        is_rough = not candidate.body_score and reading.confidence < DOUBTFUL
-        is_there = reading.confidence > MIN_CONFIDENCE and matching_head(
-            candidate.head, heads_of(reading.pose)[0]
-        )
-        return self._reread(image, reading, hidden) if is_there and (is_poor or is_rough) else reading
-
-    def _with_second_opinion(self, image: Image, first: Reading, hidden: Floats) -> Reading:
-        second = self._reread(image, first, hidden, mirrored=True)
-        if second.confidence > first.confidence + 0.1:  # the first crop was a poor one
-            first = self._reread(image, second, hidden)
-        return averaged(first, second)
-
-    def _reread(self, image: Image, reading: Reading, hidden: Floats, mirrored: bool = False) -> Reading:
-        return self._reader.read(image, crops_around(reading.pose)[0], hidden, mirrored)
+    def _verify(
+        self, image: Image, candidates: list[Candidate], known: Poses, fit: Fit
+    ) -> list[LandmarkEstimate]:
+        """Pose the candidates who are not yet known, and return those who turn out to be new people."""
+        likely = [candidate.head for candidate in candidates if candidate.likely]
+        heads = np.vstack([heads_of(known), *likely])  # each is hidden from its neighbours
+        people: list[LandmarkEstimate] = []
+        posed, refuted = known, np.zeros((0, 3))
+        for candidate in candidates:
+            if _is_explained(candidate, posed, refuted):
+                continue
+            fitter = LandmarkFitter(self._network, image, other_heads(candidate.head, heads))
+            estimate = fit(fitter, candidate)
+            if not _is_person(candidate, estimate, posed):
+                refuted = np.vstack([refuted, candidate.head])
+                continue
+            people.append(estimate)
+            posed = Poses.join([posed, estimate.pose])
+            if not candidate.likely:
+                heads = np.vstack([heads, estimate.head])
+        return [person for person in _distinct(people) if not _is_among(person, known)]
 
 
-def _repeats(person: Poses, others: Poses) -> bool:
-    """Whether somebody among `others` has this person's head, or their neck and hips."""
-    return bool(
-        len(others) and (same_head(heads_of(person), heads_of(others)) | same_body(person, others)).any()
-    )
+def _is_explained(candidate: Candidate, posed: Poses, refuted: Floats) -> bool:
+    """Return whether a candidate needs no try, given who is posed and the (M, 3) heads that were nobody."""
+    if same_head(candidate.head, heads_of(posed)).any():
+        return True
+    if candidate.likely:
+        return False
+    return bool(matching_head(candidate.head, refuted).any()) or lies_on_a_body(candidate.head[:2], posed)
 
 
-def _once_each(people: list[Reading]) -> list[Reading]:
-    kept: list[Reading] = []
-    for person in sorted(people, key=lambda reading: -reading.confidence):
-        if not _repeats(person.pose, Poses.join([other.pose for other in kept])):
+def _is_person(candidate: Candidate, estimate: LandmarkEstimate, posed: Poses) -> bool:
+    """Return whether the landmarks found at a candidate are a person's, given who is posed already."""
+    if estimate.confidence > CONFIDENT:
+        return True
+    if estimate.confidence + candidate.score / 4 <= MIN_PERSON_SCORE:
+        return False
+    if not matching_head(candidate.head, estimate.head):
+        return False  # they have left the detected head for a hand, a knee or a speck on the face
+    neck, pelvis = estimate.pose.sticks[0, 0]
+    is_upright = abs(np.arctan2(*(pelvis - neck))) < MAX_DOUBTFUL_TILT
+    return candidate.likely or (is_upright and not lies_on_a_body(neck, posed))
+
+
+def _is_among(person: LandmarkEstimate, others: Poses) -> bool:
+    """Return whether somebody among `others` has this person's head, or their neck and hips."""
+    if not len(others):
+        return False
+    return bool((same_head(person.head, heads_of(others)) | same_body(person.pose, others)).any())
+
+
+def _distinct(people: list[LandmarkEstimate]) -> list[LandmarkEstimate]:
+    """Return the most confident estimate of each person."""
+    kept: list[LandmarkEstimate] = []
+    for person in sorted(people, key=lambda estimate: -estimate.confidence):
+        if not _is_among(person, _poses(kept)):
             kept.append(person)
     return kept
+
+
+def _poses(people: list[LandmarkEstimate]) -> Poses:
+    return Poses.join([person.pose for person in people])

@@ -8,6 +8,7 @@ from itertools import product
 
 import numpy as np
 
+from posesearch.estimators import models
 from posesearch.estimators.neural.network import Network, anchors, fitted, sigmoid
 from posesearch.media import Image
 from posesearch.pose.boxes import iou, suppress
@@ -15,6 +16,8 @@ from posesearch.pose.poses import Floats
 
 SAME_FACE = 0.3  # IoU from which two boxes show one person
 LARGEST, TILE, OVERLAP = 140_000, 352, 48  # pixels
+BLANK = 8  # of 255: a tile whose pixels differ less is padding or sky, and is not looked at
+POINTS = {models.FACE: 6, models.BODY: 4}  # in each detection
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Detections:
     points: Floats
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=12)
 def _network(
     model: str, layers: tuple[tuple[int, int], ...], size: tuple[int, int]
 ) -> tuple[Network, Floats]:
@@ -37,8 +40,16 @@ def _network(
 def detect(
     model: str, layers: tuple[tuple[int, int], ...], image: Image, areas: tuple[int, ...], threshold: float
 ) -> Detections:
-    """Run a detector on the image at each of `areas`. A layer is a stride and its anchors a cell."""
-    rows, scores = [], []
+    """Run a detector on an image at several sizes, and merge what it finds.
+
+    Args:
+        model: The detector's file name.
+        layers: For each of its output layers, the stride and the number of anchors in a cell.
+        image: RGB bytes.
+        areas: The sizes, in pixels, to which the image is scaled.
+        threshold: The least score of a detection.
+    """
+    rows, scores = [np.zeros((0, 2 + POINTS[model], 2), np.float32)], [np.zeros(0, np.float32)]
     for area in areas:
         small, scale = fitted(image, area)
         for tile, corner in _tiles(small):
@@ -63,7 +74,9 @@ def _tiles(image: Image) -> Iterator[tuple[Image, tuple[int, int]]]:
         for whole, part in ((width, w), (height, h))
     )
     for x, y in product(lefts, tops):
-        yield image[y : y + h, x : x + w], (x, y)
+        tile = image[y : y + h, x : x + w]
+        if np.ptp(tile[::4, ::4, 1]) >= BLANK:
+            yield tile, (x, y)
 
 
 def _blend(rows: Floats, scores: Floats) -> Detections:
