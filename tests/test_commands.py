@@ -188,6 +188,17 @@ def test_help_loads_no_heavy_library():
     assert not {"numpy", "cv2", "av", "faiss", "rich", "sqlite_utils"} & set(loaded.split())
 
 
+def test_a_query_does_not_load_pandas_and_leaves_it_importable(demo_db):
+    pytest.importorskip("pandas")
+    script = (
+        "import atexit, sys, posesearch.cli, importlib.util as util\n"
+        "atexit.register(lambda: print('pandas' in sys.modules, bool(util.find_spec('pandas'))))\n"
+        "posesearch.cli.main()"
+    )
+    command = [sys.executable, "-c", script, "query", "--pose", "hips", "--db", demo_db]
+    assert subprocess.run(command, capture_output=True, text=True, check=True).stdout.endswith("False True\n")
+
+
 @pytest.mark.parametrize("name", commands.commands)
 def test_the_docs_cover_every_command_and_option(name):
     docs = "".join(

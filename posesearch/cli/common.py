@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -83,8 +84,19 @@ parts_option = click.option(
 )
 
 
+def _import_sqlite_utils() -> None:
+    """Import it without pandas, which it would load wherever that is installed, at a cost of 0.2 s."""
+    if "pandas" not in sys.modules:
+        sys.modules["pandas"] = None  # type: ignore[assignment]  # makes importing it fail
+        try:
+            import sqlite_utils  # noqa: F401
+        finally:
+            del sys.modules["pandas"]
+
+
 def open_library(db: Path | None, estimator: str | None = None, create: bool = False) -> Library:
     gc.disable()  # imports make no garbage, and looking for it among them takes a tenth of a query's time
+    _import_sqlite_utils()
     from posesearch.library import Library
 
     gc.freeze()
