@@ -259,11 +259,15 @@ class Files:
             ChangedWhileReading: The file has changed since `stamp` was taken.
             OSError: It cannot be read.
         """
-        inode, sample = (
-            (IMPORTED + origin, None) if stamp == IMPORTED else (inode_of(path), sample_digest(path))
-        )
-        if stamp != IMPORTED and stamp_of(path) != stamp:
-            raise ChangedWhileReading(path)
+        is_imported, sample = stamp == IMPORTED, None
+        if is_imported:
+            inode: str | None = IMPORTED + origin
+            with suppress(OSError):  # its picture need not be on disk
+                stamp, sample = f"{IMPORTED} {stamp_of(path)}", sample_digest(path)
+        else:
+            inode, sample = inode_of(path), sample_digest(path)
+            if stamp_of(path) != stamp:
+                raise ChangedWhileReading(path)
         with self._store.writing() as db:
             outline = {"width": info.size[0], "height": info.size[1], "seconds": info.seconds}
             new = {"rate": info.rate, "exhaustive": exhaustive, "resume_at": 0.0, "damage": info.damage}
