@@ -221,6 +221,24 @@ def test_an_intact_copy_stands_in_for_one_that_changes_after_the_search(library,
     assert hit.person._repr_png_() == picture
 
 
+def test_imported_poses_are_not_drawn_on_another_picture(library, tmp_path):
+    path = write_picture(tmp_path / "a.png", "hips")
+    joints = [value for x, y, _ in HIPS.joints.values() for value in (320 + 50 * x, 180 + 50 * y, 2)]
+    coco = {
+        "images": [{"id": 1, "file_name": "a.png"}],
+        "annotations": [{"image_id": 1, "keypoints": joints}],
+    }
+    (tmp_path / "k.json").write_text(json.dumps(coco))
+    library.index_keypoints(tmp_path / "k.json")
+    (hit,) = library.query(HIPS)
+    os.utime(path, (1, 1))
+    assert hit.person.footage() == path
+    write_picture(path, "t-pose")
+    assert hit.offline_reason == CHANGED
+    library.index_keypoints(tmp_path / "k.json")
+    assert states(library) == ["complete"]
+
+
 def test_hog_is_not_stored_from_a_changed_film(library, put, demo_query):
     library.index(put("hips", "a.mp4"))
     put("t-pose", "a.mp4")

@@ -276,7 +276,7 @@ class Files:
             file, key = self._row(digest), path_key(path)
             sql = "UPDATE copies SET displaced = 1, edited = edited OR coalesce(inode = ?, 0) WHERE key = ?"
             db.execute(sql, [inode, key])
-            if stamp != IMPORTED and path.stat().st_nlink <= 1:
+            if not is_imported and path.stat().st_nlink <= 1:
                 self._follow_rename(file, inode)
             copy = {"path": os.fsencode(path), "key": key, "stamp": stamp, "inode": inode}
             self._store.insert("copies", file=file.id, displaced=False, **copy)

@@ -12,7 +12,7 @@ from posesearch.errors import Error
 from posesearch.media.files import digest_of
 
 CHANGED, NOT_FOUND = "changed since it was indexed", "not found"
-IMPORTED = "imported"  # the stamp of a picture whose poses were imported, so that its content is unknown
+IMPORTED = "imported"  # marks the stamp of a picture whose poses were imported
 SAMPLE_BLOCKS, SAMPLE_BLOCK_BYTES = 4, 1 << 16
 
 # By path, the latest stamp at which this process hashed a whole file, and the digest that it got.
@@ -61,7 +61,8 @@ class Copy:
     """A path at which a content was seen.
 
     Attributes:
-        stamp: `stamp_of(path)` at that time, or `IMPORTED`.
+        stamp: `stamp_of(path)` at that time. An imported picture has `IMPORTED` before that, or alone if
+            it was not on disk: then whatever comes to lie there is taken for it.
         displaced: Whether another content has been indexed at this path since.
         shared: Whether the library knows another content at this path, earlier or later.
     """
@@ -139,8 +140,9 @@ class Content:
         """
         with suppress(OSError):
             stamp = stamp_of(copy.path)
-            if copy.stamp == IMPORTED:
-                return not copy.displaced
+            if copy.stamp.startswith(IMPORTED):  # the digest is of its poses, so only a sample can tell
+                is_untouched = copy.stamp in (IMPORTED, f"{IMPORTED} {stamp}")
+                return not copy.displaced and (is_untouched or sample_digest(copy.path) == self.sample)
             if stamp == copy.stamp:
                 return True
             (size, modified, _), (old_size, old_modified, _) = stamp.split(), copy.stamp.split()
