@@ -15,7 +15,7 @@ from posesearch.db.tracks import StoredTracks
 from posesearch.demo import write_picture
 from posesearch.pose.descriptors import load_descriptor
 from posesearch.query.classifiers.classifier import Classifier
-from posesearch.query.ranking import rank
+from posesearch.query.ranking import FrameScores, rank
 from posesearch.query.search import probe_for
 from posesearch.query.spec import SearchOptions
 
@@ -44,16 +44,14 @@ def trained(library: Library, bodies: Bodies) -> Classifier:
     return library.train("pose", [Person(examples, row) for row in range(5)], save=False)
 
 
-def exact_twentieths(library: Library, probes: list) -> np.ndarray:
+def exact_twentieths(library: Library, probes: list, thresholds: list) -> np.ndarray:
     """Each probe's twentieth best score, from one pass over every frame."""
     describe, best = load_descriptor("limbs").describe, [[] for _ in probes]
     for tracks in StoredTracks(library.store).batches():
         vectors = np.vstack([describe(tracks.poses(slice(n, n + 800))) for n in range(0, len(tracks), 800)])
-        for probe, scores in zip(probes, best, strict=True):
-            raw, mirrored = probe(vectors)
-            scores.extend(
-                probe.unit(rank(tracks, raw, probe.unit(raw), mirrored, "moment", 10)["score"][:20])
-            )
+        for probe, threshold, scores in zip(probes, thresholds, best, strict=True):
+            frames = FrameScores(*probe(vectors), probe.unit, threshold)
+            scores.extend(rank(tracks, frames, SearchOptions())["score"][:20])
     return np.array([sorted(scores)[-20] for scores in best])
 
 
@@ -80,7 +78,7 @@ def warm(data: Path, library: Library, keys: int) -> dict:
     result["training ms"] = round(milliseconds(trained, library, Bodies(data, seed=2)))
     truth = library.path.with_suffix(".npy")
     if not truth.exists():
-        np.save(truth, exact_twentieths(library, probes))
+        np.save(truth, exact_twentieths(library, probes, [library.make_query(q).threshold for q, _ in asked]))
     right = [
         hit.score >= least - 0.001 for hits, least in zip(found, np.load(truth), strict=True) for hit in hits
     ]

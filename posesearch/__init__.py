@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from posesearch.pose.named import load_pose
     from posesearch.pose.person import Person
     from posesearch.query.classifiers.classifier import Classifier
+    from posesearch.query.coverage import TooLittleShown
     from posesearch.query.results import Hit, Hits
     from posesearch.query.spec import SearchOptions
 
@@ -23,6 +24,7 @@ __all__ = [
     "Library",
     "Person",
     "SearchOptions",
+    "TooLittleShown",
     "estimate",
     "load_pose",
     "save_hits",
@@ -36,6 +38,7 @@ _HOMES = {
     "Hits": "query.results",
     "Classifier": "query.classifiers.classifier",
     "SearchOptions": "query.spec",
+    "TooLittleShown": "query.coverage",
     "Person": "pose.person",
     "load_pose": "pose.named",
     "save_hits": "export",

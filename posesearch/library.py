@@ -17,7 +17,7 @@ from posesearch.moments import PoseSequence
 from posesearch.pose.descriptors import DEFAULT
 from posesearch.pose.person import Person
 from posesearch.query import ranges, resolve
-from posesearch.query.classifiers import examples, learning
+from posesearch.query.classifiers import examples, learning, verdict_tables
 from posesearch.query.classifiers.classifier import Classifier
 from posesearch.query.classifiers.examples import Example
 from posesearch.query.motion.movement import Movement, movement_in, movement_ref
@@ -475,11 +475,13 @@ class Library:
         seed: int = 0,
         save: bool = True,
         detector: str | None = None,
+        mirror: bool | None = None,
+        table: AnyPath | None = None,
     ) -> Classifier:
         """Learn a pose from examples.
 
         Args:
-            name: The classifier's name. Training a name again replaces its examples.
+            name: The classifier's name. Training a name again replaces its examples, and keeps its marks.
             positives: People, hits or REFs that show the pose. A range follows that person's track.
             negatives: Counterexamples, likewise.
             descriptor: As for `query`.
@@ -488,6 +490,8 @@ class Library:
             seed: For that sampling.
             save: Whether the classifier is stored in the library.
             detector: "root", "parts" or "sliding" learns a part-based model of the pixels, not a linear SVM.
+            mirror: Whether mirror images match in its searches; by default as before, or as examples imply.
+            table: A CSV file of more examples and counterexamples.
 
         Returns:
             The classifier, which `query` accepts.
@@ -496,37 +500,75 @@ class Library:
             Error: An example cannot be read, or there is nothing to tell the examples from.
         """
         learning.check_name(name)
-        right, wrong = (
-            examples.frames_of_each(self.catalog, group) for group in (positives, negatives or ())
+        right, wrong = examples.gather(self.catalog, name, positives, negatives or (), table)
+        empty = learning.settings(
+            descriptor, parts, mirror, not wrong if sample is None else sample, seed, detector
         )
-        empty = examples.empty_training_set(
-            descriptor, parts, not wrong if sample is None else sample, seed, detector
-        )
-        classifier = learning.fit(
-            self.catalog, name, examples.with_examples(self.catalog, empty, right, wrong)
-        )
-        return self.save_classifier(name, classifier) if save else classifier
+        verdicts = learning.verdicts_on(self.catalog, right, wrong, empty.descriptor, marked=False)
+        return learning.train(self.catalog, name, empty, verdicts, save)
 
-    def example(self, example: Example) -> PoseSequence:
-        """Read one training example.
+    def mark(
+        self,
+        name: str,
+        right: Iterable[Example] = (),
+        wrong: Iterable[Example] = (),
+        clear: Iterable[Example] = (),
+        table: AnyPath | None = None,
+    ) -> None:
+        """Store verdicts for a classifier. They train it, and overrule its scores in every search and count.
 
         Args:
-            example: A person, a hit or a REF.
-
-        Returns:
-            The frames that it stands for, which `train` accepts.
+            name: The classifier.
+            right: People, hits or REFs whose moments show the pose.
+            wrong: Those whose moments do not.
+            clear: Those whose verdicts are taken back.
+            table: A CSV file of verdicts. If there is no classifier of this name, it is made from them.
 
         Raises:
-            Error: The REF cannot be read, or has no such person.
+            Error: There is no such classifier, a moment cannot be found, or no example would be left.
         """
-        return examples.example_frames(self.catalog, example)
+        if table:
+            verdict_tables.read_verdicts(self.catalog, name, resolve_path(Path(table)))
+        learning.mark(self.catalog, name, right, wrong, clear)
+
+    def verdicts(self, name: str) -> list[dict[str, Any]]:
+        """List a classifier's examples and marks.
+
+        Args:
+            name: The classifier.
+
+        Returns:
+            A row for each, with `ref`, `verdict` ("right" or "wrong"), `given_as`, `start` and `end`.
+
+        Raises:
+            Error: There is no such classifier.
+        """
+        return verdict_tables.verdict_records(self.catalog, learning.unpacked(self.catalog, name))
+
+    def save_verdicts(self, name: str, path: AnyPath) -> Path:
+        """Write a classifier's verdicts as a CSV file, from which `mark` makes it again in any library.
+
+        Args:
+            name: The classifier.
+            path: The file.
+
+        Returns:
+            The file's absolute path.
+
+        Raises:
+            Error: There is no such classifier, or the file may not be replaced.
+        """
+        from posesearch.export.saving import save_table
+
+        return save_table(path, self.verdicts(name), self.stored)
 
     def refine(
         self,
         query: Subject,
-        right: Iterable[Person] = (),
-        wrong: Iterable[Person] = (),
+        right: Iterable[Example] = (),
+        wrong: Iterable[Example] = (),
         parts: str | None = None,
+        mirror: bool | None = None,
     ) -> ClassifierQuery:
         """Improve a search with marks on its hits (relevance feedback). Nothing is stored.
 
@@ -535,6 +577,7 @@ class Library:
             right: People who hold the pose.
             wrong: People who do not. Their moments are left out of the new query's hits.
             parts: As for `query`; a classifier keeps its own.
+            mirror: As for `train`.
 
         Returns:
             A query whose `classifier` has learnt from the marks, and can be given to `save_classifier`.
@@ -542,7 +585,9 @@ class Library:
         Raises:
             Error: The query is a pair or a movement.
         """
-        return learning.refine(self.catalog, self.make_query(query), right, wrong, parts)
+        return learning.refine(
+            self.catalog, self.make_query(query), right, wrong, SearchOptions(parts=parts, mirror=mirror)
+        )
 
     def classifiers(self) -> list[str]:
         """Return the names of the stored classifiers."""
@@ -563,7 +608,7 @@ class Library:
         return learning.load(self.catalog, name)
 
     def save_classifier(self, name: str, classifier: Classifier) -> Classifier:
-        """Store a classifier, in place of any other of that name.
+        """Store a classifier. It replaces the examples of any other of that name, and keeps that one's marks.
 
         Args:
             name: The name to store it under.
@@ -575,7 +620,7 @@ class Library:
         Raises:
             Error: The name is empty or cannot be typed.
         """
-        return learning.save(self.catalog, classifier, name)
+        return learning.store(self.catalog, classifier, name)
 
     def remove_classifier(self, name: str) -> None:
         """Delete a stored classifier.

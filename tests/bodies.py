@@ -30,6 +30,11 @@ def random_poses(rng, count, around="rest", spread=1.0):
     return swung(figure(around), rng.normal(0, spread, (count, 8)))
 
 
+def held(*stretches):
+    """Poses for each frame, from pairs of a name and a number of frames."""
+    return Poses.join([figure(name)[[0] * frames] for name, frames in stretches])
+
+
 def hiding(poses, *points):
     table = poses.points.copy()
     table[:, list(points), 3] = 0

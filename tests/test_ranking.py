@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from bodies import add_film, add_wandering, figure, piece, random_poses
+from bodies import add_film, add_wandering, figure, held, piece, random_poses
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -10,7 +10,8 @@ from posesearch import Error, Library, Person
 from posesearch.pose.descriptors import load_descriptor
 from posesearch.pose.poses import Poses
 from posesearch.pose.tracks import Piece
-from posesearch.query.ranking import MATCH, peaks, top_k_means, without_simultaneous
+from posesearch.query.peaks import peaks, top_k_means
+from posesearch.query.ranking import MATCH, without_simultaneous
 
 quick = settings(derandomize=True, deadline=None, max_examples=150)
 runs_of_levels = st.lists(st.lists(st.integers(0, 6), min_size=1, max_size=20), min_size=1, max_size=4)
@@ -27,15 +28,10 @@ def end_to_end(runs):
     return np.concatenate(runs).astype(float), stops - [len(run) for run in runs], stops
 
 
-def held(*stretches):
-    """Poses for each frame, from pairs of a name and a number of frames."""
-    return Poses.join([figure(name)[[0] * frames] for name, frames in stretches])
-
-
 @quick
 @given(runs_of_levels, st.integers(1, 12))
 def test_top_k_is_the_mean_of_the_best_frames_that_there_are(runs, k):
-    means, _ = top_k_means(*end_to_end(runs), np.full(len(runs), k))
+    means = top_k_means(*end_to_end(runs), np.full(len(runs), k))
     np.testing.assert_allclose(means, [np.mean(sorted(run)[-k:]) for run in runs])
 
 

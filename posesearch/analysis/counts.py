@@ -1,6 +1,7 @@
 """Where in each film a pose occurs, and for how much of the time in which it could have been seen."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,71 +9,141 @@ from typing import Any
 import numpy as np
 
 from posesearch.db.catalog import Catalog
+from posesearch.db.files import File
 from posesearch.errors import Error
-from posesearch.pose.parts import compared_parts
-from posesearch.pose.poses import SEEN, Flags
-from posesearch.pose.skeleton import LIMBS, OPPOSITE_PART
+from posesearch.pose.poses import Flags, Floats
 from posesearch.pose.tracks import Tracks
-from posesearch.query.search import effective_options, scope_of, scorer_for
+from posesearch.query.chains import chains
+from posesearch.query.engine import Scope
+from posesearch.query.frame_scores import FrameScorer
+from posesearch.query.ranking import rank
+from posesearch.query.search import effective_options, frame_scorer, scope_of
+from posesearch.query.sorting import by_group, rows_of
 from posesearch.query.spec import NOT_FOR_COUNTS, ClassifierQuery, PoseQuery, Query, SearchOptions
+
+STILL_SECONDS = 1.0  # what a person in a picture counts for
 
 
 @dataclass(frozen=True)
 class Timeline:
-    path: Path
-    length: float  # of the film, in seconds
-    spans: list[tuple[float, float, float, float]]  # each hit's start, end, best time and score, by time
-    in_view: float  # seconds in which somebody shows the queried limbs
+    """One file's hits. Seconds are added up over people, and a person in a picture counts as one second.
+
+    Attributes:
+        file: The film or picture.
+        spans: Each hit's start, end, best time and score, in order of time. Those of two people may overlap.
+        seconds: For how long people hold the pose.
+        in_view: For how long people show the limbs that are compared, the hits included.
+    """
+
+    file: File
+    spans: list[tuple[float, float, float, float]]
+    seconds: float
+    in_view: float
+
+    @property
+    def path(self) -> Path:
+        """The file's path."""
+        return self.file.path
+
+    @property
+    def length(self) -> float:
+        """The film's length in seconds; 0 for a picture."""
+        return self.file.seconds
+
+    @property
+    def finished(self) -> bool:
+        """Whether indexing has reached the file's end. If not, the figures cover only the indexed part."""
+        return self.file.resume_at is None
+
+    @property
+    def share(self) -> float | None:
+        """`seconds` as a share of `in_view`, or None if the limbs are never in view."""
+        return self.seconds / self.in_view if self.in_view else None
 
     def record(self) -> dict[str, Any]:
-        """As `query --count --format json` prints it."""
-        seconds = sum((end - start for start, end, _, _ in self.spans), 0.0)
-        share = round(min(seconds / self.in_view, 1), 4) if self.in_view else None
+        """Return the figures as `query --count --format json` prints them."""
         return {
             "hits": len(self.spans),
-            "seconds": round(seconds, 2),
+            "seconds": round(self.seconds, 2),
             "in_view": round(self.in_view, 2),
-            "share": share,
+            "share": None if self.share is None else round(self.share, 4),
             "path": str(self.path),
-        }
+        } | ({} if self.finished else {"unfinished": True})
+
+
+@dataclass(frozen=True)
+class CountedFrames:
+    """What a count makes of each of the F frames of some tracks.
+
+    Attributes:
+        tracks: Some whole shots.
+        matches: The `MATCH` records of their hits.
+        score: (F,) from 0 to 1, without regard to verdicts.
+        counted: (F,) whether the frame is part of a hit.
+        in_view: (F,) whether it shows the limbs that are compared, or is counted.
+        amount: (F,) its seconds.
+    """
+
+    tracks: Tracks
+    matches: np.ndarray
+    score: Floats
+    counted: Flags
+    in_view: Flags
+    amount: Floats
+
+
+def counted_frames(catalog: Catalog, query: Query, options: SearchOptions) -> Iterator[CountedFrames]:
+    """Yield every frame that a count looks at, a few shots at a time."""
+    scope, scorer, min_score = _prepared(catalog, query, options)
+    for tracks in scope.batches(scorer.descriptor.needs_pixels):
+        yield _count(tracks, scorer, min_score)
 
 
 def timelines(catalog: Catalog, query: Query, options: SearchOptions) -> list[Timeline]:
     """Return a timeline for each file, also for those without a hit."""
+    scope, scorer, min_score = _prepared(catalog, query, options)
+    files = catalog.files.all() if scope.files is None else list(catalog.files.by_id(scope.files).values())
+    spans: dict[int, list[Any]] = defaultdict(list)
+    seconds: Counter[int] = Counter()
+    in_view: Counter[int] = Counter()
+    for tracks in scope.batches(scorer.descriptor.needs_pixels):
+        frames = _count(tracks, scorer, min_score)
+        ids, owner = np.unique(tracks.pieces["file"], return_inverse=True)
+        for totals, chosen in ((seconds, frames.counted), (in_view, frames.in_view)):
+            sums = np.bincount(owner[tracks.piece_of], frames.amount * chosen)
+            totals.update(dict(zip(ids.tolist(), sums.tolist(), strict=True)))
+        for file, *span in frames.matches[["file", "start", "end", "time", "score"]].tolist():
+            spans[file].append(tuple(span))
+    return [
+        Timeline(file, sorted(spans[file.id]), float(seconds[file.id]), float(in_view[file.id]))
+        for file in files
+    ]
+
+
+def _prepared(catalog: Catalog, query: Query, options: SearchOptions) -> tuple[Scope, FrameScorer, float]:
     if not isinstance(query, PoseQuery | ClassifierQuery):
         raise Error("only one person's pose can be counted; search for that, or look at the moments")
     options.refuse(NOT_FOR_COUNTS, "counting")
-    scope = scope_of(catalog, query, effective_options(query, options))
-    scorer = scorer_for(catalog, query, scope)
-    shown = (
-        query.person.pose if isinstance(query, PoseQuery) else query.classifier.training_set.positives.poses
-    )
-    parts = compared_parts(shown, scope.options.parts)
-    files = catalog.files.all() if scope.files is None else list(catalog.files.by_id(scope.files).values())
+    options = effective_options(query, options)
     min_score = query.threshold if options.min_score is None else options.min_score
-    needed = parts >= parts.max() / 2
-    needed &= LIMBS if (needed & LIMBS).any() else True
-    spans: dict[int, list[Any]] = {file.id: [] for file in files}
-    in_view: Counter[int] = Counter()
-    for tracks in scope.batches(scorer.needs_pixels):
-        matches = scorer.rank(tracks)
-        in_view.update(_seconds_in_view(tracks, needed))
-        for file, *span in matches[matches["score"] >= min_score][
-            ["file", "start", "end", "time", "score"]
-        ].tolist():
-            spans.setdefault(file, []).append(tuple(span))
-    return [Timeline(file.path, file.seconds, sorted(spans[file.id]), in_view[file.id]) for file in files]
+    return scope_of(catalog, query, options), frame_scorer(catalog, query, options), min_score
 
 
-def _seconds_in_view(tracks: Tracks, needed: Flags) -> dict[int, float]:
-    """By file. A frame counts once, however many people it shows; a mirror image's limbs count too."""
-    seen = tracks.keys.visibility >= SEEN
-    shown = (np.all(seen[:, needed], axis=1) | np.all(seen[:, OPPOSITE_PART[needed]], axis=1))[
-        np.rint(tracks.places).astype(int)
-    ]
-    files, times = tracks.pieces["file"][tracks.piece_of][shown], tracks.times[shown]
-    once = np.unique(files + 1j * times, return_index=True)[1]
-    ids, owner = np.unique(files[once], return_inverse=True)
-    return dict(
-        zip(ids.tolist(), np.bincount(owner, (tracks.ends[shown] - times)[once]).tolist(), strict=True)
-    )
+def _count(tracks: Tracks, scorer: FrameScorer, min_score: float) -> CountedFrames:
+    scores = scorer(tracks)
+    matches = rank(tracks, scores, scorer.options, everybody=True)
+    matches = matches[matches["score"] >= min_score]
+    counted = _within(tracks, matches)
+    in_view = counted if scores.in_view is None else counted | scores.in_view
+    amount = np.where(tracks.pieces["rate"][tracks.piece_of] > 0, tracks.ends - tracks.times, STILL_SECONDS)
+    return CountedFrames(tracks, matches, scores.unit(scores.raw), counted, in_view, amount)
+
+
+def _within(tracks: Tracks, matches: np.ndarray) -> Flags:
+    """Return whether each frame shows the person of a match, during that match."""
+    chain = chains(tracks)
+    own = chain[rows_of(matches["piece"], tracks.pieces["id"])]
+    frames = by_group(chain[tracks.piece_of], tracks.times)
+    started = np.searchsorted(np.sort(by_group(own, matches["start"])), frames, "right")
+    ends = np.maximum(matches["end"], matches["start"] + 1e-6)  # a picture's hit has no length
+    return started > np.searchsorted(np.sort(by_group(own, ends)), frames, "right")

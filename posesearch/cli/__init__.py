@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import click
 
-from posesearch.cli import demo, evaluate, fit, indexing, poses, searching, serve, tagging, training
+from posesearch.cli import demo, evaluate, fit, indexing, marking, poses, searching, serve, tagging, training
 from posesearch.errors import Error
 
 
@@ -36,6 +36,7 @@ for command in (
     poses.export,
     tagging.tag,
     training.train,
+    marking.mark,
     serve.serve,
     evaluate.evaluate_command,
     fit.fit,

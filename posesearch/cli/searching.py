@@ -11,7 +11,16 @@ from click.core import ParameterSource
 from posesearch.cli import common
 from posesearch.cli.common import emit, open_library, remark
 from posesearch.cli.exporting import export_options
-from posesearch.query.spec import NOT_FOR_COUNTS, NOT_FOR_MOTION, Order, Per, PoseQuery, SearchOptions
+from posesearch.query.spec import (
+    NOT_FOR_COUNTS,
+    NOT_FOR_MOTION,
+    Facing,
+    Order,
+    Per,
+    PoseQuery,
+    SearchOptions,
+    Size,
+)
 from posesearch.refs import Ref, format_time
 
 if TYPE_CHECKING:
@@ -25,12 +34,25 @@ def _top(context: click.Context, option: click.Parameter, value: str) -> int | N
     return None if value.lower() == "all" else int(value)
 
 
+def _only_one(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> str | None:
+    if len(set(values)) > 1:
+        raise click.BadParameter("a search takes one; run one search for each.")
+    return values[0] if values else None
+
+
 @click.command()
 @click.argument("ref", type=common.REF, required=False)
 @click.option(
-    "--pose", "named", metavar="NAME|FILE", help="A named pose, such as hips, or a .json file from `pose`."
+    "--pose",
+    "named",
+    multiple=True,
+    callback=_only_one,
+    metavar="NAME|FILE",
+    help="A named pose, such as hips, or a .json file from `pose`.",
 )
-@click.option("--classifier", metavar="NAME", help="A classifier made by `train`.")
+@click.option(
+    "--classifier", multiple=True, callback=_only_one, metavar="NAME", help="A classifier made by `train`."
+)
 @click.option("--motion", is_flag=True, help="Find the movement in REF's range, at half to double its speed.")
 @click.option("--together", is_flag=True, help="Find two people at once; end REF in #1+2 to choose them.")
 @click.option(
@@ -71,6 +93,16 @@ def _top(context: click.Context, option: click.Parameter, value: str) -> int | N
 )
 @common.where_option
 @click.option("--per-film", type=click.IntRange(1), help="At most this many hits from each file.")
+@click.option(
+    "--facing", type=click.Choice(get_args(Facing), case_sensitive=False), help="Only people seen from there."
+)
+@click.option(
+    "--size",
+    type=click.Choice(get_args(Size), case_sensitive=False),
+    help="Only shots of this size: close shows no hips, medium no knees.",
+)
+@click.option("--min-seconds", type=click.FloatRange(0), metavar="S", help="Only hits that last so long.")
+@click.option("--framing", is_flag=True, help="Also match the person's place and size in the frame.")
 @click.option("--other-shots", is_flag=True, help="Leave out the query's own shot.")
 @click.option("--order", type=click.Choice(get_args(Order)), default=SearchOptions.order, show_default=True)
 @click.option("--count", is_flag=True, help="Instead of the hits, count them and their seconds in each film.")

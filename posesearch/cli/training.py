@@ -22,6 +22,9 @@ from posesearch.refs import Ref
 @common.descriptor_option
 @common.parts_option
 @click.option(
+    "--mirror/--no-mirror", default=None, help="Whether mirror images match in its searches. [default: on]"
+)
+@click.option(
     "--detector",
     type=click.Choice(["root", "parts", "sliding"], case_sensitive=False),
     help="Learn the pixels instead: a root filter, one with six parts, or that searching whole frames.",
@@ -43,9 +46,8 @@ def train(
     """Learn a pose from a few examples, for `query --classifier NAME`.
 
     A range, as in movie.mp4@1:23-1:26#2, follows that person's track. Other poses in the library
-    serve as counterexamples. Training a name again replaces it.
+    serve as counterexamples. Training a name again replaces its examples, and keeps its marks.
     """
-    from posesearch.examples import read_examples
     from posesearch.export import PICTURES, check_output, save_filters
 
     if not refs and not examples:
@@ -55,8 +57,8 @@ def train(
     with open_library(db) as library:
         if output:
             check_output(output, library.stored, PICTURES)
-        wanted, unwanted = read_examples(library, examples, name) if examples else ([], [])
-        classifier = library.train(name, [*refs, *wanted], [*negatives, *unwanted], sample=True, **options)
+        classifier = library.train(name, refs, negatives, sample=True, table=examples, **options)
+        hits = sum(len(timeline.spans) for timeline in library.timelines(classifier))
         if output and classifier.model:
             remark(f"Wrote {save_filters(output, classifier.model, library.stored)}")
     record = classifier.record()
@@ -68,4 +70,5 @@ def train(
             f"Held out in turn, {held['recognised']} of {tried} were recognised, "
             f"and they ranked above {held['ranked_above']:.1%} of other poses"
         )
-    emit(style, classifier.record(), [record])
+    remark(f"With its verdicts, `query --classifier {name} --count` finds {counted(hits, 'hit')}")
+    emit(style, classifier.record() | {"hits": hits}, [record | {"hits": hits}])

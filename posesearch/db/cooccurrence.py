@@ -20,6 +20,25 @@ def companions(store: Store, pieces: Ints) -> Ints:
     )
 
 
+def continuations(store: Store, tracks: Ints, starts: Floats, ends: Floats, overlap: float) -> Ints:
+    """Return the ids of the pieces in a time range of each track, and of the tracks that may continue it.
+
+    Those are the shot's tracks that come before or after it, sharing at most `overlap` seconds with it.
+    """
+    return store.integers(
+        """WITH span AS MATERIALIZED (SELECT json_extract(value, '$[0]') AS track,
+            json_extract(value, '$[1]') AS start, json_extract(value, '$[2]') AS end FROM json_each(?1))
+        SELECT DISTINCT pieces.id FROM span
+        CROSS JOIN tracks AS own ON own.id = span.track
+        CROSS JOIN tracks AS next ON next.shot = own.shot
+            AND next.start <= span.end AND next.end >= span.start
+            AND (next.id = own.id OR next.start >= own.end - ?2 OR next.end <= own.start + ?2)
+        CROSS JOIN pieces ON pieces.track = next.id
+            AND pieces.start <= span.end AND pieces.end >= span.start""",
+        [json.dumps(list(zip(tracks.tolist(), starts.tolist(), ends.tolist(), strict=True))), overlap],
+    ).ravel()
+
+
 def in_shots(store: Store, shots: Ints, starts: Floats, ends: Floats) -> Ints:
     """Return the ids of the pieces that overlap any of several time ranges, each within a shot."""
     return store.integers(

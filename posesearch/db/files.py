@@ -164,6 +164,11 @@ class Files:
         """Return the file with this content, if it is in the library."""
         return next(iter(self._where("digest = ?", digest)), None)
 
+    def ids_by_digest(self, digests: Iterable[str]) -> dict[str, int]:
+        """Return the ids of those of some contents that are in the library."""
+        sql = "SELECT digest, id FROM files WHERE digest IN (SELECT value FROM json_each(?))"
+        return {row["digest"]: row["id"] for row in self._store.rows(sql, [json.dumps(list(digests))])}
+
     def fresh(self, file: FileRow) -> FileRow:
         """Read a file's row again, without its copies, of which there may be thousands."""
         return self._row(file.digest)

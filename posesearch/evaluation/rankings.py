@@ -14,7 +14,8 @@ from posesearch.pose.poses import Ints, Poses
 from posesearch.query.classifiers.classifier import Classifier, Examples, TrainingSet
 from posesearch.query.classifiers.examples import FRAMES_AN_EXAMPLE
 from posesearch.query.classifiers.training import train
-from posesearch.query.ranking import MATCH, by_score, rank
+from posesearch.query.ranking import MATCH, FrameScores, by_score, rank
+from posesearch.query.spec import SearchOptions
 
 BLOCK_VALUES = 4_000_000  # frames times dimensions that are described at a time
 
@@ -35,7 +36,9 @@ def ranked_tracks(
         products = np.concatenate([descriptor.describe(poses) @ weights.T for poses in blocks])
         for matches, (probe, top_k), own in zip(found, searches, np.split(products, bounds, 1), strict=True):
             raw, mirrored = replace(probe, weights=np.eye(own.shape[1], dtype=np.float32))(own)
-            matches.append(rank(tracks, raw, probe.unit, mirrored, "person", top_k))
+            matches.append(
+                rank(tracks, FrameScores(raw, mirrored, probe.unit), SearchOptions(per="person", top_k=top_k))
+            )
     return [by_score(np.concatenate(matches))["track"] for matches in found]
 
 

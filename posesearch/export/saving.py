@@ -204,6 +204,16 @@ def save_people(
     return _save_picture(place, numbered_frame(people, ref, draw))
 
 
+def save_table(path: AnyPath, records: Sequence[dict[str, Any]], indexed: Indexed | None = None) -> Path:
+    """Write records as a CSV file, and return its absolute path."""
+    from posesearch.export.listings import write_records
+
+    place = check_output(path, indexed, (".csv",))
+    with drafting(place.parent, indexed) as drafts:
+        write_records(drafts / place.name, records)
+    return place
+
+
 def save_filters(path: AnyPath, model: "PartModel", indexed: Indexed | None = None) -> Path:
     """Write a picture of a pose detector's filters."""
     import PIL.Image

@@ -35,6 +35,7 @@ class Person:
         content: What was indexed, where they come from a library. `path` may hold something else by now.
         shot: The id of their shot, where they come from a library.
         shot_span: When their shot starts and ends, where they come from a library.
+        frame_size: The frame's width and height, for a person who has no `path` to tell it.
         read_track: Reads their poses in other frames, where they come from a library.
     """
 
@@ -47,6 +48,7 @@ class Person:
     content: Content | None = field(default=None, repr=False, kw_only=True)
     shot: int | None = field(default=None, repr=False, kw_only=True)
     shot_span: tuple[float, float] | None = field(default=None, repr=False, kw_only=True)
+    frame_size: tuple[int, int] | None = field(default=None, repr=False, kw_only=True)
     read_track: TrackReader | None = field(default=None, repr=False, kw_only=True)
 
     @property

@@ -1,149 +1,162 @@
 """From the scores of frames to those of moments, tracks and shots (Eichner et al. 2012, section 9.2)."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from posesearch.pose.poses import Flags, Floats, Ints
 from posesearch.pose.tracks import Tracks, ranges
+from posesearch.query.moments import EXCLUDED, find_moments, runs
+from posesearch.query.peaks import argmax_in, top_k_means
+from posesearch.query.sorting import firsts_of
+from posesearch.query.spec import SearchOptions
 
 PAPER_RATE = 25.0  # frame counts are given at this rate
-NEAR_PEAK = 0.08  # on the 0..1 scale: a moment lasts while the score stays this close to its peak
-BRIEF_DIP = 0.28  # seconds
 
+# One hit before its people are looked up. Ids are those of the best frame.
 MATCH = np.dtype(
-    [(name, "i8") for name in ("file", "shot", "track", "piece", "partner")]  # partner: a track, or 0
-    + [(name, "f8") for name in ("start", "end", "time", "score", "raw")]  # raw: before the 0..1 scale
-    + [("mirrored", "?"), ("cut_short", "?")]  # cut short: its track goes on, in a piece that was not scored
+    [
+        *((name, "i8") for name in ("file", "shot", "track", "piece")),
+        ("partner", "i8"),  # the second person's track, or 0
+        *((name, "f8") for name in ("start", "end", "time", "score")),
+        ("raw", "f8"),  # the score before it is brought to the 0..1 scale, which breaks ties
+        ("mirrored", "?"),
+        ("pinned", "?"),  # known to be right: it scores 1, and is never left out for another
+    ]
 )
 
 
+@dataclass(frozen=True)
+class FrameScores:
+    """What is known of each of the F frames of some tracks.
+
+    Attributes:
+        raw: (F,) similarities.
+        mirrored: (F,) whether each is that of the mirror image.
+        unit: The rising map from a similarity to the 0..1 scale.
+        threshold: The score from which the pose counts as held.
+        in_view: (F,) whether the compared limbs can be seen; None for everywhere.
+        allowed: (F,) whether the search's conditions hold; None for everywhere.
+        pins: (F,) as `Pins.of_frames` gives them, if any frame's answer is known.
+    """
+
+    raw: Floats
+    mirrored: Flags
+    unit: Callable[[Floats], Floats] = np.asarray
+    threshold: float = 1.0
+    in_view: Flags | None = None
+    allowed: Flags | None = None
+    pins: Ints | None = None
+
+    def levels(self) -> tuple[Floats, Floats]:
+        """Return the (F,) `levels` and `evidence` that `find_moments` takes. Right frames lie above 1."""
+        levels = np.array(self.unit(self.raw), np.float32)
+        evidence = np.ones_like(levels) if self.in_view is None else self.in_view.astype(np.float32)
+        if self.pins is not None:
+            levels[self.pins > 0] = 1 + self.pins[self.pins > 0]
+            levels[self.pins < 0], evidence[self.pins < 0] = EXCLUDED, np.inf
+        if self.allowed is not None:
+            levels[~self.allowed], evidence = EXCLUDED, np.maximum(evidence, ~self.allowed)
+        return levels, evidence
+
+
 def frames_at(rate: Floats, count: int) -> Ints:
-    """As many frames at a file's rate as last as long as `count` at the paper's. One frame stays one."""
+    """Return as many frames at a file's rate as last as long as `count` at the paper's. One stays one."""
     return np.maximum(np.rint(count * rate / PAPER_RATE) * (count > 1), 1).astype(int)
 
 
-def top_k_means(scores: Floats, starts: Ints, stops: Ints, k: Ints) -> tuple[Floats, Ints]:
-    """For each range of frames, the mean of its best k scores, or of all that it has, and its best frame."""
-    counts = stops - starts
-    frames, firsts = ranges(starts, counts), np.cumsum(counts) - counts
-    frames = frames[np.lexsort((-scores[frames], np.arange(len(counts)).repeat(counts)))]
-    k = np.minimum(k, counts)
-    return np.add.reduceat(scores[frames[ranges(firsts, k)]].astype(float), np.cumsum(k) - k) / k, frames[
-        firsts
-    ]
+def rank(tracks: Tracks, scores: FrameScores, options: SearchOptions, everybody: bool = False) -> np.ndarray:
+    """Return the `MATCH` records of some tracks, best first.
 
-
-def bridged(levels: Floats, starts: Ints, stops: Ints, rates: Floats) -> Floats:
-    """With every brief dip filled to the lower of its sides, so that a flicker does not split a moment."""
-    frames = np.arange(len(levels))
-    first, last = starts.repeat(stops - starts), (stops - 1).repeat(stops - starts)
-    before = after = levels
-    for share in (1 / 7, 2 / 7, 4 / 7):
-        step = np.rint(rates * BRIEF_DIP * share).astype(int)
-        before = np.maximum(before, before[np.maximum(frames - step, first)])
-        after = np.maximum(after, after[np.minimum(frames + step, last)])
-    return np.minimum(before, after)
-
-
-def peaks(levels: Floats, starts: Ints, stops: Ints, drop: float) -> tuple[Ints, Ints, Ints]:
-    """The peaks within each range, each with the start and stop of the run that stays within `drop` of it.
-
-    A frame is a peak if its run holds no higher frame and no equal one before it. Runs grow by
-    halving steps over tables of the least and greatest level in each 2^j frames.
+    A moment, or a whole track, scores the mean of its best `top_k` frames, and a shot its best track.
+    Of moments that overlap in time the best stands for all, unless `everybody` is wanted.
     """
-    owner = np.arange(len(starts)).repeat(stops - starts)
-    lows, highs = [np.insert(levels, np.append(starts, len(levels)), -np.inf)], []
-    highs.append(lows[0])
-    for step in 2 ** np.arange(int((stops - starts).max()).bit_length() - 1):
-        lows.append(np.minimum(lows[-1], np.roll(lows[-1], -step)))
-        highs.append(np.maximum(highs[-1], np.roll(highs[-1], -step)))
-    padded, rows = lows[0], np.arange(len(levels)) + owner + 1
-    frames = np.flatnonzero((levels > padded[rows - 1]) & (levels >= padded[rows + 1]))
-    top, first, stop = levels[frames], rows[frames], rows[frames] + 1
-    for j in reversed(range(len(lows))):
-        stop += 2**j * ((lows[j][stop] >= top - drop) & (highs[j][stop] <= top))
-        back = np.maximum(first - 2**j, 0)
-        first = np.where((lows[j][back] >= top - drop) & (highs[j][back] < top), back, first)
-    alone = (padded[stop] < top) & (padded[first - 1] < top)
-    shift = owner[frames] + 1
-    return frames[alone], (first - shift)[alone], (stop - shift)[alone]
+    matches = (
+        _moments(tracks, scores, options.top_k)
+        if options.per == "moment"
+        else _tracks(tracks, scores, options)
+    )
+    matches = by_score(long_enough(matches, options))
+    if options.per == "shot":
+        return matches[firsts_of(matches["shot"])]
+    return without_simultaneous(matches) if options.per == "moment" and not everybody else matches
 
 
-def runs(tracks: Tracks, whole: bool = False) -> tuple[Ints, Ints]:
-    """Start and stop frames of each unbroken stretch of a track; if `whole`, of each track, gaps or not."""
-    earlier, later = tracks.pieces[:-1], tracks.pieces[1:]
-    new = (earlier["track"] != later["track"]) | (not whole) & (earlier["end"] != later["start"])
-    starts = tracks.first_frames[np.append(True, new)]
-    return starts, np.append(starts[1:], len(tracks))
+def long_enough(matches: np.ndarray, options: SearchOptions) -> np.ndarray:
+    """Return the matches that last at least `min_seconds`."""
+    return matches[matches["end"] - matches["start"] >= (options.min_seconds or 0) - 1e-4]
 
 
-def rank(
-    tracks: Tracks, raw: Floats, unit: Callable[[Floats], Floats], mirrored: Flags, per: str, top_k: int
-) -> np.ndarray:
-    """`MATCH` records, best first, from each frame's raw score and the same on the 0..1 scale."""
-    levels = unit(raw)
-    starts, stops = runs(tracks, whole=per != "moment")
-    rates = tracks.pieces["rate"][tracks.piece_of]
-    k = frames_at(rates, top_k)
-    if per == "moment":
-        best, first, stop = peaks(bridged(levels, starts, stops, rates), starts, stops, NEAR_PEAK)
-        run = np.searchsorted(starts, best, "right") - 1
-        # A pose that is held for fewer than k frames is averaged with the frames around it.
-        lacking = np.maximum(k[best] - (stop - first), 0)
-        wide_first, wide_stop = (
-            np.maximum(first - lacking, starts[run]),
-            np.minimum(stop + lacking, stops[run]),
-        )
-        scores, _ = top_k_means(raw, wide_first, wide_stop, k[best])
-        scores = np.minimum(scores, raw[best])
-    else:
-        scores, best = top_k_means(raw, starts, stops, k[starts])
-    pieces = tracks.pieces[tracks.piece_of[best]]
-    matches = np.zeros(len(best), MATCH)
+def _moments(tracks: Tracks, scores: FrameScores, top_k: int) -> np.ndarray:
+    levels, evidence = scores.levels()
+    moments = find_moments(tracks, levels, evidence, scores.threshold)
+    if not len(best := moments.best):
+        return np.zeros(0, MATCH)
+    starts, stops = runs(tracks)
+    run = np.searchsorted(starts, best, "right") - 1
+    start, stop = starts[run], stops[run]
+    # It is scored in the run of its best frame, with the frames around it if it has fewer than k.
+    first = np.where((start <= moments.first) & (moments.first <= best), moments.first, start)
+    last = np.where((best <= moments.last) & (moments.last < stop), moments.last, stop - 1)
+    k = frames_at(tracks.pieces["rate"][tracks.piece_of[best]], top_k)
+    lacking = np.maximum(k - (last + 1 - first), 0)
+    means = top_k_means(
+        scores.raw, np.maximum(first - lacking, start), np.minimum(last + 1 + lacking, stop), k
+    )
+    matches = _records(tracks, scores, levels, best, np.minimum(means, scores.raw[best]))
+    matches["start"], matches["end"] = tracks.times[moments.first], tracks.ends[moments.last]
+    return matches
+
+
+def _tracks(tracks: Tracks, scores: FrameScores, options: SearchOptions) -> np.ndarray:
+    levels, _ = scores.levels()
+    starts, stops = runs(tracks, whole=True)
+    raw = np.where(levels > EXCLUDED, scores.raw, -np.inf)
+    best = argmax_in(np.where(levels > 1, 1e6 * levels, raw), starts, stops)
+    k = frames_at(tracks.pieces["rate"][tracks.piece_of[starts]], options.top_k)
+    matches = _records(tracks, scores, levels, best, top_k_means(raw, starts, stops, k))
+    pieces, bounds = tracks.pieces[tracks.piece_of[best]], "shot" if options.per == "shot" else "track"
+    matches["start"], matches["end"] = pieces[f"{bounds}_start"], pieces[f"{bounds}_end"]
+    return matches[levels[best] > EXCLUDED]
+
+
+def _records(tracks: Tracks, scores: FrameScores, levels: Floats, best: Ints, raw: Floats) -> np.ndarray:
+    """Return `MATCH` records for these best frames and raw scores, without their bounds."""
+    pieces, matches = tracks.pieces[tracks.piece_of[best]], np.zeros(len(best), MATCH)
     for name in ("file", "shot", "track"):
         matches[name] = pieces[name]
-    matches["piece"], matches["time"], matches["score"], matches["mirrored"] = (
+    matches["piece"], matches["time"], matches["mirrored"] = (
         pieces["id"],
         tracks.times[best],
-        scores,
-        mirrored[best],
+        scores.mirrored[best],
     )
-    matches["raw"], matches["score"] = scores, unit(scores)
-    if per == "moment":
-        matches["start"], matches["end"] = tracks.times[first], tracks.ends[stop - 1]
-        matches["cut_short"] = (wide_first == starts[run]) & (
-            tracks.times[wide_first] > pieces["track_start"]
-        )
-        matches["cut_short"] |= (wide_stop == stops[run]) & (tracks.ends[wide_stop - 1] < pieces["track_end"])
-    else:
-        bounds = "shot" if per == "shot" else "track"
-        matches["start"], matches["end"] = pieces[f"{bounds}_start"], pieces[f"{bounds}_end"]
-    matches = by_score(matches)
-    if per == "shot":
-        return matches[np.sort(np.unique(matches["shot"], return_index=True)[1])]
-    return without_simultaneous(matches) if per == "moment" else matches
+    matches["raw"], matches["pinned"] = raw, levels[best] > 1
+    matches["score"] = np.where(matches["pinned"], 1, scores.unit(raw))
+    return matches
 
 
 def by_score(matches: np.ndarray) -> np.ndarray:
-    return matches[np.lexsort((matches["time"], matches["track"], -matches["raw"], -matches["score"]))]
+    """Return the matches sorted with the best first, and ties in the library's order."""
+    keys = (matches["time"], matches["track"], -matches["raw"], ~matches["pinned"], -matches["score"])
+    return matches[np.lexsort(keys)]
 
 
 def without_simultaneous(matches: np.ndarray) -> np.ndarray:
-    """Of ranked matches, those that overlap no better one of the same shot that is kept."""
+    """Return those of some ranked matches that overlap no better one of the same shot that is kept."""
     order = np.lexsort((matches["start"], matches["shot"]))
-    span = matches["end"].max(initial=0) + 1
-    base = np.unique(matches["shot"][order], return_inverse=True)[1] * span
-    starts, ends = (
-        base + matches["start"][order],
-        base + np.maximum(matches["end"], matches["start"] + 1e-3)[order],
-    )
-    counts = np.maximum(np.searchsorted(starts, ends - 1e-5) - np.arange(len(order)) - 1, 0)
-    better, worse = np.sort([order.repeat(counts), order[ranges(np.arange(len(order)) + 1, counts)]], 0)
+    # The shots are laid end to end on one clock. A picture's hits last a moment, so that they overlap.
+    clock = np.unique(matches["shot"][order], return_inverse=True)[1] * (matches["end"].max(initial=0) + 1)
+    starts = clock + matches["start"][order]
+    ends = clock + np.maximum(matches["end"], matches["start"] + 1e-3)[order]
+    following = np.arange(len(order)) + 1
+    overlapped = np.maximum(np.searchsorted(starts, ends - 1e-5) - following, 0)
+    pairs = np.sort([order.repeat(overlapped), order[ranges(following, overlapped)]], 0)
+    better, worse = pairs[:, ~matches["pinned"][pairs[1]]]
     kept = np.ones(len(matches), bool)
     while len(worse):  # each round settles those that no undecided match outranks
         undecided = np.isin(better, worse)
         kept[worse[~undecided]] = False
-        open_pairs = kept[better] & kept[worse]
-        better, worse = better[open_pairs], worse[open_pairs]
+        still_open = kept[better] & kept[worse]
+        better, worse = better[still_open], worse[still_open]
     return matches[kept]

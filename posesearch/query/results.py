@@ -130,6 +130,7 @@ class Hits(list[Hit]):
         name: That of a named pose or classifier.
     """
 
+    note: str | None = None  # what is compared, if the query shows less than both arms
     more = False  # whether `top` cut off further hits that reach `min_score`
 
     def __init__(

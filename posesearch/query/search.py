@@ -1,5 +1,6 @@
 """From a query and its options to hits: choose the scorer for the kind of query, and run the driver."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -10,12 +11,20 @@ import numpy as np
 from posesearch.db.catalog import Catalog
 from posesearch.errors import Error
 from posesearch.indexer.indexing import descriptor_index
+from posesearch.moments import PoseSequence
 from posesearch.pose.descriptors import DEFAULT, DESCRIPTORS, Probe, load_descriptor
+from posesearch.pose.parts import compared_parts
 from posesearch.pose.person import Person
 from posesearch.pose.poses import Poses
 from posesearch.query import resolve
+from posesearch.query.classifiers import learning
 from posesearch.query.classifiers.classifier import Classifier
+from posesearch.query.classifiers.extents import classifier_scorer
+from posesearch.query.classifiers.verdicts import Verdict, pins_of
+from posesearch.query.coverage import check_coverage
 from posesearch.query.engine import Scope, Scorer, best_matches
+from posesearch.query.frame_scores import FrameScorer, main_parts
+from posesearch.query.framing import Framing
 from posesearch.query.motion.movement import Movement, movement_in, movement_ref
 from posesearch.query.motion.search import MotionDescriptor, MotionScorer
 from posesearch.query.motion.template import Template
@@ -40,6 +49,8 @@ Subject = (
     Query | Person | Hit | Classifier | Movement | Sequence[Person] | AnyRef | Mapping[str, Any] | np.ndarray
 )
 
+log = logging.getLogger(__name__)
+
 
 def as_query(catalog: Catalog, subject: Subject, motion: bool = False, together: bool | None = None) -> Query:
     """Return the query that a person, a hit, a classifier, a movement, a row, joints or a REF stand for.
@@ -53,7 +64,7 @@ def as_query(catalog: Catalog, subject: Subject, motion: bool = False, together:
     if isinstance(subject, Query):
         return subject
     if isinstance(subject, Classifier):
-        return ClassifierQuery(subject)
+        return ClassifierQuery(learning.current(catalog, subject))
     if isinstance(subject, Movement):
         return MotionQuery(subject)
     if not isinstance(subject, Person | Hit):
@@ -93,12 +104,15 @@ def effective_options(query: Query, options: SearchOptions) -> SearchOptions:
 def search(catalog: Catalog, query: Query, options: SearchOptions) -> Hits:
     """Return the hits of any kind of query."""
     options = effective_options(query, options)
+    if note := _checked_coverage(catalog, query, options):
+        log.info("%s", note)
     # One hit more than is wanted tells whether `top` cuts off any that reach `min_score`.
     peek = options.top is not None and options.min_score is not None
     scope = scope_of(catalog, query, replace(options, top=options.top and options.top + peek))
     matches = best_matches(scorer_for(catalog, query, scope), scope)
     hits = hits_of(catalog.store, matches[: options.top], moving=isinstance(query, MotionQuery))
     found = Hits(hits, query.people, settings_of(catalog, query, options), query.name).ordered(options.order)
+    found.note = note
     found.more = peek and len(matches) == scope.options.top
     return found
 
@@ -108,6 +122,8 @@ def settings_of(catalog: Catalog, query: Query, options: SearchOptions) -> dict[
     kind: dict[str, object] = {"together": True} if isinstance(query, PairQuery) else {}
     if isinstance(query, MotionQuery):
         kind = {"motion": query.movement.span}
+    if isinstance(query, ClassifierQuery):
+        kind = {"verdicts": len(query.classifier.verdicts)}
     given = {name: value for name, value in options.changed().items() if name != "top"}
     return kind | {"estimator": catalog.estimator} | given
 
@@ -121,24 +137,53 @@ def scope_of(catalog: Catalog, query: Query, options: SearchOptions) -> Scope:
 def scorer_for(catalog: Catalog, query: Query, scope: Scope) -> Scorer:
     """Return the scorer for a query. The scope holds its effective options."""
     options = scope.options
+    framing = Framing.of(catalog, query.people) if options.framing else None
     if isinstance(query, MotionQuery):
-        template = Template(query.movement.samples, query.movement.rows, options.parts, options.mirrors())
+        template = Template(query.movement.samples, query.movement.rows, options, framing)
         return MotionScorer(catalog.store, scope, catalog.ann_index("motion", MotionDescriptor()), template)
     name = options.descriptor or DEFAULT
-    index, descriptor = descriptor_index(catalog, name), load_descriptor(name)
     if isinstance(query, PairQuery):
         poses = [_query_poses(catalog, person, options) for person in query.people]
-        return PairScorer(catalog.store, scope, index, descriptor, poses)
-    probe = probe_for(catalog, query, options)
+        return PairScorer(
+            catalog.store, scope, descriptor_index(catalog, name), load_descriptor(name), poses, framing
+        )
+    frames = frame_scorer(catalog, query, options)
+    if isinstance(query, PoseQuery) and query.person.path and (options.per, name) == ("moment", DEFAULT):
+        # The query's own moment is the pose by definition, however noisy the frames around it are.
+        own = Verdict.of(catalog, PoseSequence.of(query.person), right=True, marked=False)
+        frames = replace(frames, pins=pins_of(catalog, [own]))
+    return PoseScorer(catalog.store, scope, catalog.ann_index(name), frames)
+
+
+def frame_scorer(catalog: Catalog, query: PoseQuery | ClassifierQuery, options: SearchOptions) -> FrameScorer:
+    """Return what scores frames for one person's pose, given the effective options."""
+    name = options.descriptor or DEFAULT
+    descriptor_index(catalog, name)
+    framing = Framing.of(catalog, query.people) if options.framing else None
     if isinstance(query, PoseQuery):
-        return PoseScorer(scope, index, descriptor, probe)
-    features = None
-    if query.classifier.model:
+        _checked_coverage(catalog, query, options)
+        parts = main_parts(compared_parts(query.person.pose, options.parts))
+        threshold = query.threshold if name == DEFAULT else 1.0  # only its scores are calibrated
+        probe = probe_for(catalog, query, options)
+        return FrameScorer(load_descriptor(name), probe, parts, threshold, options, framing=framing)
+    classifier, features = query.classifier, None
+    if classifier.model:
         from posesearch.query.classifiers.detectors import detector_scores
 
-        features = partial(detector_scores, query.classifier, catalog.store)
-    wrong = [(person.track or 0, person.time or 0.0) for person in query.wrong]
-    return PoseScorer(scope, index, descriptor, probe, features, wrong)
+        features = partial(detector_scores, classifier, catalog.store)
+    pins = pins_of(catalog, classifier.verdicts)
+    return replace(classifier_scorer(classifier, options), pins=pins, framing=framing, features=features)
+
+
+def _checked_coverage(catalog: Catalog, query: Query, options: SearchOptions) -> str | None:
+    """Refuse a photographed pose that shows too little. A named pose is what it is, and HOG reads pixels."""
+    if (
+        not isinstance(query, PoseQuery)
+        or query.name
+        or load_descriptor(options.descriptor or DEFAULT).needs_pixels
+    ):
+        return None
+    return check_coverage(catalog, query.person, options.parts)
 
 
 def probe_for(catalog: Catalog, query: PoseQuery | ClassifierQuery, options: SearchOptions) -> Probe:

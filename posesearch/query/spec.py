@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from posesearch.refs import Paths
 
 Per = Literal["moment", "shot", "person"]
+Facing = Literal["front", "side", "back"]
+Size = Literal["close", "medium", "full"]
 Order = Literal["score", "time", "nearest"]
 
 # The scores from which a hit counts as the pose, unless the user names another.
@@ -54,6 +56,10 @@ class SearchOptions:
         where: Search only the films whose tags meet all these conditions, as in ["year>=1990"].
         per_film: At most so many hits from each file.
         other_shots: Leave out the query's own shot.
+        facing: Only people seen from the "front" or the "back", within 45 degrees, or from the "side".
+        size: Only people in a "close" shot (no hips), a "medium" one (no knees) or a "full" one.
+        min_seconds: Only hits that last so long.
+        framing: Also match where the person is in the frame, and how large.
     """
 
     top: int | None = 20
@@ -69,11 +75,15 @@ class SearchOptions:
     where: Sequence[str] = ()
     per_film: int | None = None
     other_shots: bool = False
+    facing: Facing | None = None
+    size: Size | None = None
+    min_seconds: float | None = None
+    framing: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "where", as_conditions(self.where))
-        for name, choices in {"per": Per, "order": Order}.items():
-            if (value := getattr(self, name)) not in get_args(choices):
+        for name, choices in {"per": Per, "order": Order, "facing": Facing, "size": Size}.items():
+            if (value := getattr(self, name)) not in (*get_args(choices), getattr(SearchOptions, name)):
                 raise Error(f"{name} is {value!r}; choose one of {', '.join(get_args(choices))}")
         for name in ("top", "top_k", "interval", "per_film"):
             if (value := getattr(self, name)) is not None and not (
@@ -82,6 +92,10 @@ class SearchOptions:
                 raise Error(f"{name} is {value!r}; give a number from 1 up (top=None ranks everything)")
         if self.min_score is not None and not (isinstance(self.min_score, Real) and 0 <= self.min_score <= 1):
             raise Error(f"the least score is {self.min_score}; give one from 0 to 1")
+        if self.min_seconds is not None and not (
+            isinstance(self.min_seconds, Real) and self.min_seconds >= 0
+        ):
+            raise Error(f"min_seconds is {self.min_seconds}; give a number of seconds from 0 up")
 
     def changed(self) -> dict[str, Any]:
         """Return the options that differ from their defaults."""
@@ -145,7 +159,6 @@ class ClassifierQuery:
 
     classifier: Classifier
     origin: PoseQuery | None = None
-    wrong: tuple[Person, ...] = ()  # whose moments are left out
     threshold: ClassVar = CLASSIFIER_THRESHOLD
 
     @property

@@ -1,28 +1,29 @@
-"""From the people and REFs that a user names to a classifier's training set."""
+"""From the people, REFs and tables that a user names to the frames that they stand for."""
 
+import logging
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
-
-import numpy as np
+from pathlib import Path
 
 from posesearch.db.catalog import Catalog
 from posesearch.errors import Error
+from posesearch.labels import LabelledMoment, read_moments
 from posesearch.moments import PoseSequence
-from posesearch.pose.descriptors import DEFAULT, DESCRIPTORS
 from posesearch.pose.person import Person
-from posesearch.pose.poses import Ints
 from posesearch.query import resolve
-from posesearch.query.classifiers.classifier import DETECTORS, Examples, TrainingSet
 from posesearch.query.results import Hit
-from posesearch.refs import AnyRef, as_ref
+from posesearch.refs import AnyPath, AnyRef, as_ref, resolve_path
 
 Example = Person | Hit | PoseSequence | AnyRef
 
 FRAMES_AN_EXAMPLE = 12  # of a range, evenly spaced
 
+log = logging.getLogger(__name__)
+
 
 def example_frames(catalog: Catalog, example: Example) -> PoseSequence:
-    """Return the frames that an example stands for: one, or for a range a few along that person's track."""
+    """Return the frames that an example stands for: one, or for a range those of that person's track."""
     example = example.person if isinstance(example, Hit) else example
     if isinstance(example, PoseSequence | Person):
         return example if isinstance(example, PoseSequence) else PoseSequence.of(example)
@@ -30,8 +31,7 @@ def example_frames(catalog: Catalog, example: Example) -> PoseSequence:
     person = resolve.person_in(catalog, ref)
     if ref.start is None or ref.end is None:
         return PoseSequence.of(person)
-    sequence = resolve.sequence_of(catalog, person, ref.start, ref.end)
-    return sequence[:: -(-len(sequence.times) // FRAMES_AN_EXAMPLE)]
+    return resolve.sequence_of(catalog, person, ref.start, ref.end)
 
 
 def frames_of_each(catalog: Catalog, examples: Iterable[Example]) -> list[PoseSequence]:
@@ -41,36 +41,51 @@ def frames_of_each(catalog: Catalog, examples: Iterable[Example]) -> list[PoseSe
     return [example_frames(catalog, example) for example in examples]
 
 
-def empty_training_set(
-    descriptor: str | None, parts: str | None, sample: bool, seed: int = 0, detector: str | None = None
-) -> TrainingSet:
-    """Return a training set with these settings and no examples yet."""
-    name = DESCRIPTORS.spelling(descriptor or ("hog" if detector else DEFAULT))
-    if detector not in (None, *DETECTORS):
-        raise Error(f"there is no detector named {detector!r}; choose one of {', '.join(DETECTORS)}")
-    if detector and (name != "hog" or parts):
-        raise Error("a detector reads the HOG of the whole upper body; leave out the descriptor and parts")
-    return TrainingSet(
-        name, Examples.of([]), Examples.of([]), sample, np.zeros(0, int), parts, seed, detector
-    )
+def gather(
+    catalog: Catalog, name: str, right: Iterable[Example], wrong: Iterable[Example], table: AnyPath | None
+) -> tuple[list[PoseSequence], list[PoseSequence]]:
+    """Return the frames of the given examples and counterexamples, followed by those of a table."""
+    more_right, more_wrong = read_examples(catalog, resolve_path(Path(table)), name) if table else ([], [])
+    return frames_of_each(catalog, right) + more_right, frames_of_each(catalog, wrong) + more_wrong
 
 
-def with_examples(
-    catalog: Catalog, training_set: TrainingSet, positives: list[PoseSequence], negatives: list[PoseSequence]
-) -> TrainingSet:
-    """Return a training set with more examples."""
-    right, wrong = (
-        Examples.of([*known.each(), *(resolve.poses_for(new, training_set.descriptor) for new in added)])
-        for known, added in ((training_set.positives, positives), (training_set.negatives, negatives))
-    )
-    own_tracks = np.union1d(training_set.own_tracks, _tracks_during(catalog, positives))
-    return replace(training_set, positives=right, negatives=wrong, own_tracks=own_tracks)
+def read_examples(catalog: Catalog, path: Path, name: str) -> tuple[list[PoseSequence], list[PoseSequence]]:
+    """Read the examples and the counterexamples of a pose from a table.
+
+    A row is an example if its label is empty, a yes or the pose's name, and is left out if that has a
+    question mark. Any other label makes a counterexample; those that are no plain no are logged.
+
+    Raises:
+        Error: The table is faulty, or a row's person cannot be found.
+    """
+    examples: dict[bool, list[PoseSequence]] = {True: [], False: []}
+    moments = read_moments(path)
+    for moment in moments:
+        shows = moment.shows(name, if_empty=True)
+        if shows is not None and (frames := row_frames(catalog, moment)):
+            examples[shows].append(frames)
+    report_other_labels(moments, name)
+    return examples[True], examples[False]
 
 
-def _tracks_during(catalog: Catalog, sequences: list[PoseSequence]) -> Ints:
-    spans = [
-        (file.id, each.times[0], each.times[-1]) for each in sequences if (file := catalog.stored(each.path))
-    ]
-    files, starts, ends = np.reshape(spans, (-1, 3)).T
-    pieces = catalog.tracks.during(files.astype(int), starts, ends)[:, 1]
-    return np.unique(catalog.tracks.load(pieces).pieces["track"])
+def report_other_labels(moments: list[LabelledMoment], name: str) -> None:
+    """Log the labels that count against a pose without being a plain no, as a misspelling would."""
+    labels = Counter(each.label for each in moments if each.answer is None and each.shows(name) is False)
+    if labels:
+        listed = ", ".join(f"{label!r} ({rows})" for label, rows in labels.most_common(20))
+        log.warning("Rows with these labels are counterexamples of %s: %s", name, listed)
+
+
+def row_frames(catalog: Catalog, moment: LabelledMoment) -> PoseSequence | None:
+    """Return the frames that a table's row stands for, or None if nobody is at the neck that it marks."""
+    ref = moment.ref
+    try:
+        if moment.neck and not ref.numbers:
+            people = resolve.people_in(catalog, ref)
+            if not (near := moment.near_neck([person.pose.at("neck")[0] for person in people])):
+                log.warning("%s", moment.row.error("nobody was found at x and y; it is left out"))
+                return None
+            ref = replace(ref, numbers=(people[near[0]].number,))
+        return example_frames(catalog, ref)
+    except Error as error:
+        raise moment.row.error(str(error)) from None

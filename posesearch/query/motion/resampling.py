@@ -8,11 +8,9 @@ import numpy as np
 
 from posesearch.pose.poses import Flags, Floats, Ints, Poses
 from posesearch.pose.tracks import Tracks, ranges
+from posesearch.query.chains import chains
 
 RATE = 12.5  # samples a second: five for each swing of a quickly waving hand
-LONGEST_GAP = 2.0  # seconds for which somebody may be lost, as in an embrace
-FARTHEST_RETURN = 1.5  # torso lengths between where they were lost and where they are found again
-HANDOVER = 0.5  # seconds for which two tracks may both show somebody who passes from one to the other
 CONTEXT = 0.6  # seconds on either side that a tick's motion features depend on
 HIDDEN_FROM = 0.3  # seconds; across a shorter gap limbs count as seen
 
@@ -94,9 +92,8 @@ def sample(tracks: Tracks, windows: Windows | None = None) -> Samples:
     if not len(pieces):
         rows, flags = np.zeros(0, int), np.zeros(0, bool)
         return Samples(Poses.empty(), rows, flags, pieces, rows, flags)
-    first_keys = np.cumsum(pieces["keys"]) - pieces["keys"]
     key_times = times_of_keys(tracks)
-    chain = chains(pieces, tracks.keys[first_keys], tracks.keys[first_keys + pieces["keys"] - 1])
+    chain = chains(tracks)
     key_chain, order = chain.repeat(pieces["keys"]), np.lexsort((pieces["start"], chain))
     pieces, chain, keys = pieces[order], chain[order], np.lexsort((key_times, key_chain))
 
@@ -121,39 +118,3 @@ def sample(tracks: Tracks, windows: Windows | None = None) -> Samples:
     poses.points[~present & (gaps[piece_of] > HIDDEN_FROM), :, 3] = 0
     firsts = (np.diff(owner, prepend=-1) != 0) | (np.diff(ticks, prepend=0) != 1)
     return Samples(poses, ticks, firsts, pieces, piece_of, present)
-
-
-def chains(pieces: np.ndarray, firsts: Poses, lasts: Poses) -> Ints:
-    """A number for each piece, shared by those that show one person with no long gap between them.
-
-    A track's next piece goes on from the one before. Where a track ends, the nearest that starts soon
-    after goes on from it. `firsts` and `lasts` are each piece's first and last pose.
-    """
-    count = len(pieces)
-    goes_on = (pieces["track"][1:] == pieces["track"][:-1]) & (
-        pieces["start"][1:] - pieces["end"][:-1] <= LONGEST_GAP
-    )
-    previous = np.arange(count) - np.append(False, goes_on)
-    ended = np.flatnonzero(pieces["end"] == pieces["track_end"])
-    begun = np.flatnonzero(pieces["start"] == pieces["track_start"])
-    # Complex numbers sort by their real part, then their imaginary one: here by shot, then by time.
-    starts, ends = (
-        pieces["shot"][rows] + 1j * pieces[at][rows] for rows, at in ((begun, "start"), (ended, "end"))
-    )
-    order = np.argsort(starts)
-    low, high = (np.searchsorted(starts[order], ends + 1j * wait) for wait in (-HANDOVER, LONGEST_GAP))
-    lost, found = ended.repeat(high - low), begun[order[ranges(low, high - low)]]
-    earlier, later = pieces[lost], pieces[found]
-    follows = (later["start"] > earlier["start"]) & (later["end"] > earlier["end"])
-    lost, found, overlap = lost[follows], found[follows], (later["start"] < earlier["end"] - 1e-4)[follows]
-    sizes = lasts.torso_length[lost], firsts.torso_length[found]
-    apart = np.linalg.norm(lasts.at("neck")[lost] - firsts.at("neck")[found], axis=1) / np.minimum(*sizes)
-    apart += 2 * np.abs(np.log(sizes[0] / sizes[1])) + overlap * FARTHEST_RETURN / 3
-    taken = set()
-    for link in np.argsort(apart)[: np.count_nonzero(apart < FARTHEST_RETURN)]:
-        if lost[link] not in taken and previous[found[link]] == found[link]:
-            taken.add(lost[link])
-            previous[found[link]] = lost[link]
-    for _ in range(count.bit_length()):
-        previous = previous[previous]
-    return previous

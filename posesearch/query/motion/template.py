@@ -5,9 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from posesearch.pose.flags import flags_of, has
 from posesearch.pose.parts import SELECTIONS, compared_parts
 from posesearch.pose.poses import Floats, Ints, Poses
 from posesearch.pose.skeleton import OPPOSITE_PART, OPPOSITE_POINT
+from posesearch.query.framing import Framing
 from posesearch.query.motion.dtw import align, at_own_tempo, dips
 from posesearch.query.motion.features import MotionFeatures
 from posesearch.query.motion.resampling import RATE, Samples
@@ -20,7 +22,8 @@ from posesearch.query.pairs.geometry import (
     query_placings,
     readings,
 )
-from posesearch.query.ranking import MATCH
+from posesearch.query.ranking import MATCH, long_enough
+from posesearch.query.spec import SearchOptions
 
 STILL_MOMENT = 0.15  # what a tick of the query counts at which nothing moves, against the busiest
 AT_REST = 0.1  # the effort that is granted to either of a pair; whoever makes more counts more
@@ -43,7 +46,8 @@ def views(poses: Poses, parts: Floats, mirror: bool) -> list[list[tuple[Poses, F
 class Template:
     """Of those at (people, ticks) `rows` of some samples. `probes` is (ticks, mirrored, people, view, D)."""
 
-    def __init__(self, samples: Samples, rows: Ints, parts: str | None, mirror: bool) -> None:
+    def __init__(self, samples: Samples, rows: Ints, options: SearchOptions, framing: Framing | None) -> None:
+        self._options, self._framing, parts, mirror = options, framing, options.parts, options.mirrors()
         self.people, self.length = rows.shape
         compared_parts(samples.poses[rows.ravel()], parts)  # refuses parts that cannot be seen
         chosen = SELECTIONS[parts or "full"].astype(np.float32)
@@ -95,8 +99,11 @@ class Template:
         matches["time"] = (matches["start"] + matches["end"]) / 2
         for rows in (lead, np.where(second == NOBODY, lead, second)):
             matches["time"] = samples.within_piece(rows, matches["time"])
+        if self._framing:
+            scores *= self._framing.factors(samples.poses[lead], pieces["file"])
         matches["score"], matches["mirrored"] = scores, mirrored
-        return matches[(starts <= at) & (at <= ends)]
+        allowed = has(flags_of(samples.poses[lead]), self._options.facing, self._options.size)
+        return long_enough(matches[(starts <= at) & (at <= ends) & allowed], self._options)
 
     def _mismatches(self, samples: Samples, couples: Couples) -> Iterator[Floats]:
         """For each tick of the query, (readings, N)."""

@@ -8,13 +8,17 @@ from posesearch.db.ann.index import AnnIndex
 from posesearch.db.cooccurrence import companions
 from posesearch.db.store import Store
 from posesearch.pose.descriptors import Descriptor, Probe
+from posesearch.pose.flags import has
 from posesearch.pose.poses import Floats, Ints, Poses
 from posesearch.pose.tracks import Tracks
 from posesearch.query.engine import Round, Scope
+from posesearch.query.frame_scores import BLOCK_VALUES, frame_flags
+from posesearch.query.framing import Framing
+from posesearch.query.moments import runs
 from posesearch.query.pairs.geometry import PLACING, Couples, bodies, placing, query_placings, readings
-from posesearch.query.pose_search import BLOCK_VALUES
 from posesearch.query.probes import pose_probe
-from posesearch.query.ranking import MATCH, rank, runs
+from posesearch.query.ranking import MATCH, FrameScores, rank
+from posesearch.query.spec import POSE_THRESHOLD
 
 OTHER_HAND = 0.9  # of their score, for somebody who is posed as the mirror image of what the scene asks
 KEYS_A_PLACE = 60  # looked up for each of the two
@@ -42,8 +46,15 @@ class PairScorer:
     """Scores two people at once. `people` holds each one's query interval, the query's own frame first."""
 
     def __init__(
-        self, store: Store, scope: Scope, ann_index: AnnIndex, descriptor: Descriptor, people: list[Poses]
+        self,
+        store: Store,
+        scope: Scope,
+        ann_index: AnnIndex,
+        descriptor: Descriptor,
+        people: list[Poses],
+        framing: Framing | None,
     ) -> None:
+        self._framing = framing
         self._store, self._scope, self._index, self._descriptor = store, scope, ann_index, descriptor
         self.ann_index: AnnIndex | None = ann_index
         self.needs_pixels = descriptor.needs_pixels
@@ -80,7 +91,13 @@ class PairScorer:
             (scores - 1e-6 * np.arange(len(scores))[:, None]).argmax(0)
         ].T
         joint, best = _joint_tracks(tracks, couples), scores.max(0)
-        matches = rank(joint, best, np.asarray, mirrored, self._scope.options.per, self._scope.options.top_k)
+        options, lead = self._scope.options, couples.cast(np.arange(len(couples)), swapped)[0]
+        if self._framing:
+            best = best * self._framing.factors(
+                tracks.poses(lead), tracks.pieces["file"][tracks.piece_of[lead]]
+            )
+        allowed = has(frame_flags(tracks)[lead], options.facing, options.size)
+        matches = rank(joint, FrameScores(best, mirrored, threshold=POSE_THRESHOLD, allowed=allowed), options)
         at = np.searchsorted(joint.piece_of + 1j * joint.times, matches["piece"] + 1j * matches["time"])
         matches["track"], matches["partner"] = (
             np.append(ids, 0)[rows] for rows in couples.cast(at, swapped[at])

@@ -1,0 +1,91 @@
+"""Moments whose answer is known, from a verdict or because they are the query, placed on stored tracks."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from posesearch.db.tracks import StoredTracks
+from posesearch.media import TIME_TOLERANCE
+from posesearch.moments import SAME_PERSON
+from posesearch.pose.boxes import iou
+from posesearch.pose.poses import Floats, Ints
+from posesearch.pose.tracks import Tracks, ranges
+from posesearch.query.chains import chains
+from posesearch.query.peaks import owners
+from posesearch.query.sorting import by_group, firsts_of, rows_of
+
+NEAR_IN_TIME = 0.5  # seconds; after indexing again, a person may be missing from the very frame
+
+# A person in a stretch of a file. Tracks get new ids when a film is indexed again, so they are named by
+# the box around their head and shoulders at `time`.
+KNOWN = np.dtype(
+    [("file", "i8"), ("time", "f8"), ("start", "f8"), ("end", "f8"), ("bust", "f4", 4), ("right", "?")]
+)
+
+
+def frames_near(tracks: Tracks, rows: Ints, times: Floats) -> Ints:
+    """Return the frame that shows at each time in the piece at each row, or else that piece's nearest."""
+    frames = np.searchsorted(
+        by_group(tracks.piece_of, tracks.times), by_group(rows, times + TIME_TOLERANCE), "right"
+    )
+    return np.maximum(frames - 1, tracks.first_frames[rows])
+
+
+@dataclass(frozen=True)
+class Pins:
+    """Known moments on stored pieces: piece `pieces[n]` shows the person of `known[numbers[n]]`."""
+
+    known: np.ndarray  # `KNOWN` records
+    numbers: Ints
+    pieces: Ints
+    tracks: Ints  # for each known moment, the track of its person at its `time`, or 0
+
+    @classmethod
+    def locate(cls, stored: StoredTracks, known: np.ndarray) -> Self:
+        """Find the pieces of each known moment. One whose person is not in the library gets none."""
+        starts = np.minimum(known["start"], known["time"] - NEAR_IN_TIME)
+        ends = np.maximum(known["end"], known["time"] + NEAR_IN_TIME)
+        numbers, ids = stored.during(known["file"], starts, ends).T
+        if not len(tracks := stored.load(np.unique(ids))):
+            return cls(known, numbers[:0], ids[:0], np.zeros(len(known), int))
+        there = np.isin(ids, tracks.pieces["id"])
+        numbers, ids = numbers[there], ids[there]
+        rows, times = rows_of(ids, tracks.pieces["id"]), known["time"][numbers]
+        frames = frames_near(tracks, rows, times)
+        delay = np.maximum(tracks.times[frames] - times, times + TIME_TOLERANCE - tracks.ends[frames]).clip(0)
+        fit = iou(tracks.poses(frames).busts, known["bust"][numbers]) * (1 - delay / NEAR_IN_TIME)
+        order = np.argsort(-fit, kind="stable")[: np.count_nonzero(fit > SAME_PERSON)]
+        best, chain = order[firsts_of(numbers[order])], chains(tracks)[rows]
+        chain_of, track_of = np.full(len(known), -1), np.zeros(len(known), int)
+        chain_of[numbers[best]], track_of[numbers[best]] = chain[best], tracks.pieces["track"][rows[best]]
+        own = chain == chain_of[numbers]
+        return cls(known, numbers[own], ids[own], track_of)
+
+    @property
+    def right_pieces(self) -> Ints:
+        """Ids of the pieces that hold a right moment."""
+        return self.pieces[self.known["right"][self.numbers]]
+
+    def of_frames(self, tracks: Tracks) -> Ints | None:
+        """Return (F,) -1 for wrong frames, 1 for right ones and 0 for others, or None if none is known.
+
+        The very frame that was said to be right gets 2. Where two known moments overlap, the nearer decides.
+        """
+        there = np.isin(self.pieces, tracks.pieces["id"])
+        if not there.any():
+            return None
+        known, rows = self.known[self.numbers[there]], rows_of(self.pieces[there], tracks.pieces["id"])
+        clock = by_group(tracks.piece_of, tracks.times)
+        bounds = (
+            known["start"] - TIME_TOLERANCE,
+            np.maximum(known["end"] - TIME_TOLERANCE, known["time"] + TIME_TOLERANCE),
+        )
+        firsts, stops = (np.searchsorted(clock, by_group(rows, times)) for times in bounds)
+        frames, known = ranges(firsts, stops - firsts), known[owners(stops - firsts)]
+        distance = np.abs(tracks.times[frames] - known["time"])
+        order = np.argsort(distance, kind="stable")
+        nearest = order[firsts_of(frames[order])]
+        pins = np.zeros(len(tracks), np.int8)
+        pins[frames[nearest]] = np.where(known["right"], 1 + (distance <= TIME_TOLERANCE), -1)[nearest]
+        return pins
