@@ -9,8 +9,10 @@ from posesearch.analysis import table, tagging
 from posesearch.analysis.arrays import arrays
 from posesearch.analysis.counts import Timeline, timelines
 from posesearch.db.ann.index import cache_folder
-from posesearch.db.catalog import Catalog, default_path
+from posesearch.db.catalog import KEYPOINTS, Catalog, default_path
 from posesearch.db.files import File
+from posesearch.db.lock import is_locked
+from posesearch.db.shots import ShotOutline, shots_during
 from posesearch.indexer import indexing
 from posesearch.indexer.report import Report
 from posesearch.moments import PoseSequence
@@ -81,6 +83,11 @@ class Library:
     def estimator(self) -> str:
         """The name of the estimator whose poses the library holds, or will hold."""
         return self.catalog.estimator
+
+    @property
+    def has_imported_poses(self) -> bool:
+        """Whether the poses come from another program's keypoints, so that there is no estimator."""
+        return self.estimator == KEYPOINTS
 
     @property
     def cache_folder(self) -> Path:
@@ -164,6 +171,10 @@ class Library:
         """
         return self.catalog.revision()
 
+    def is_locked(self) -> bool:
+        """Return whether any process is adding or removing files at this moment."""
+        return is_locked(self.store)
+
     def files(self) -> list[File]:
         """Return every indexed file, in the order in which they were added."""
         return self.catalog.files.all()
@@ -191,6 +202,23 @@ class Library:
             The file, or None if it is not indexed that far or has changed since.
         """
         return self.catalog.stored(path, until)
+
+    def shots(self, path: AnyPath, start: float = 0.0, end: float = float("inf")) -> list[ShotOutline]:
+        """Look up a video's shots.
+
+        Args:
+            path: An indexed video.
+            start: Leave out shots that end by this time, in seconds.
+            end: Leave out shots that start after this time.
+
+        Returns:
+            The shots in order, each with its `start`, its `end` and the bounds of its `tracks`.
+
+        Raises:
+            Error: The file is not in the library.
+        """
+        files = self.catalog.file_ids(path) or []
+        return [shot for file in files for shot in shots_during(self.store, file, start, end)]
 
     def people(self, path: AnyPath, at: float | None = None) -> list[Person]:
         """Look up the stored people of a frame.

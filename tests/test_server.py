@@ -62,9 +62,9 @@ def test_a_port_in_use_is_explained(own_library):
     ],
 )
 def test_requests_from_other_sites_are_refused(site, hits, headers):
-    still = f"stills/{hits[0]['film']['key']}/1.000"
-    assert site.get(still).status_code == 200
-    assert site.get(still, headers=headers).status_code == 403
+    frame = f"frames/{hits[0]['film']['key']}/1.000"
+    assert site.get(frame).status_code == 200
+    assert site.get(frame, headers=headers).status_code == 403
     assert httpx.post(f"{site.url}api/status", headers=headers, trust_env=False).status_code == 403
 
 
@@ -76,7 +76,7 @@ def test_a_link_from_elsewhere_opens_the_page_which_may_load_only_its_own_files(
 
 def test_only_indexed_files_are_served(site, hits, demo_query):
     key = hits[0]["film"]["key"]
-    assert site.get("stills/1-00000000/1.000").content == b""
+    assert site.get("frames/1-00000000/1.000").content == b""
     for moment in (f"{demo_query}@0", f"{key}@/{demo_query}#1", "1-00000000@1#1"):
         assert site.post("playback", moment=moment, start=0, end=1).status_code == 400
         assert site.post("search", address=f"moment={moment}", top=1).status_code == 400
@@ -99,9 +99,10 @@ def test_uploads_are_capped_whether_or_not_their_length_is_announced(site):
         ("pose=nonsense", "no pose named"),
         ("points=AAAA", "cut off"),
         ("classifier=nobody", "no classifier named"),
-        ("pose=hips&per-film=some", "give a number"),
+        ("pose=hips&per-film=some", "per-film cannot be used"),
         ("pose=hips&parts=tail", "no parts named"),
-        ("pose=hips&film=9-12345678", "no longer in the library"),
+        ("moment=9-12345678@1", "no longer in the library"),
+        ("pose=hips&min-score=nan", "min-score cannot be used"),
     ],
 )
 def test_a_damaged_address_is_explained(site, address, words):
@@ -112,7 +113,7 @@ def test_a_damaged_address_is_explained(site, address, words):
 
 def test_a_call_with_wrong_fields_is_refused(site):
     assert site.post("search", address="pose=hips").status_code == 400
-    assert site.post("search", address="pose=hips", top="5").status_code == 400
+    assert site.post("search", address="pose=hips", top="some").status_code == 400
     assert site.post("export", address="pose=hips", hits=[7], suffix=".csv").status_code == 400
 
 
@@ -160,12 +161,14 @@ def test_a_cached_frame_outlasts_its_drive_and_goes_with_its_file(tmp_path, own_
     with Library(own_library) as library:
         library.index(pictures, jobs=1)
     with serving(own_library) as site:
-        seen, unseen = (film["key"] for film in site.call("films", text="", videos=False, top=9)["films"])
-        before = site.get(f"stills/{seen}/0.000")
+        seen, unseen = (
+            film["key"] for film in site.call("films", text="", videos_only=False, top=9)["films"]
+        )
+        before = site.get(f"frames/{seen}/0.000")
         for picture in pictures:
             shutil.move(picture, picture.with_suffix(".away"))
         assert np.array(PIL.Image.open(io.BytesIO(before.content))).std() > 10
-        assert site.get(f"stills/{seen}/0.000").content == before.content
-        assert site.get(f"stills/{unseen}/0.000").status_code == 204
+        assert site.get(f"frames/{seen}/0.000").content == before.content
+        assert site.get(f"frames/{unseen}/0.000").status_code == 204
         site.call("remove", films=[seen])
         assert not list(tmp_path.glob("**/*.jpg"))

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from posesearch.db.store import Store
 
@@ -21,7 +22,7 @@ def indexing_lock(store: Store, waiting: Callable[[], None] = lambda: None) -> I
     """
     from filelock import FileLock, Timeout
 
-    lock = FileLock(store.path.with_name(store.path.name + ".lock"))
+    lock = FileLock(_lock_path(store))
 
     def acquired(timeout: float) -> bool:
         try:
@@ -38,3 +39,20 @@ def indexing_lock(store: Store, waiting: Callable[[], None] = lambda: None) -> I
         yield
     finally:
         lock.release()
+
+
+def is_locked(store: Store) -> bool:
+    """Return whether anybody holds a library's lock at this moment."""
+    from filelock import FileLock, Timeout
+
+    try:
+        if _lock_path(store).exists():
+            with FileLock(_lock_path(store), timeout=0):
+                pass
+    except OSError as error:  # in a read-only folder, there is no telling
+        return isinstance(error, Timeout)
+    return False
+
+
+def _lock_path(store: Store) -> Path:
+    return store.path.with_name(store.path.name + ".lock")

@@ -7,8 +7,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from posesearch.errors import Error
 
-OWN_NAMES = ("127.0.0.1", "localhost")
-HEADERS = {
+LOCAL_HOSTS = ("127.0.0.1", "localhost")
+SECURITY_HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -18,21 +18,23 @@ HEADERS = {
 
 
 def is_foreign(headers: Headers, path: str) -> bool:
-    """Another site's name may be pointed at this machine, and its pages may send requests here.
+    """Return whether a request comes from another site, by DNS rebinding or as a cross-site request.
 
     Any port is accepted, as a tunnel may change it. A link from elsewhere may open the page, but no more.
     """
     host = headers.get("host", "").lower()
     name, _, port = host.partition(":")
     return (
-        name not in OWN_NAMES
+        name not in LOCAL_HOSTS
         or not (port or "80").isdecimal()
         or headers.get("origin", f"http://{host}") != f"http://{host}"
         or (path != "/" and headers.get("sec-fetch-site", "none") not in ("same-origin", "none"))
     )
 
 
-class Guard:
+class OriginGuard:
+    """ASGI middleware that refuses other sites' requests, and adds the security headers to every response."""
+
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
 
@@ -40,7 +42,7 @@ class Guard:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                for name, value in HEADERS.items():
+                for name, value in SECURITY_HEADERS.items():
                     headers.setdefault(name, value)
             await send(message)
 
@@ -51,11 +53,11 @@ class Guard:
 
 
 class TooLarge(Error):
-    pass
+    """A request's body is over its limit."""
 
 
 async def limited_body(request: Request, megabytes: int) -> bytes:
-    """Refused as soon as it is announced as, or turns out to be, too long."""
+    """Return a request's body. Raise `TooLarge` as soon as it is announced as, or turns out, too long."""
     refusal = TooLarge(f"that is larger than the {megabytes} MB that the page takes; send something smaller")
     if int(request.headers.get("content-length", 0)) > megabytes << 20:
         raise refusal

@@ -1,160 +1,201 @@
-"""A search as the page's address states it, so that a bookmark asks it again."""
+"""The search that the page's address states: its fields, and the query and options that they stand for.
+
+To add an option of `SearchOptions` to the page, give `SearchParams` a field of its name, and add a control to
+page/search/options.js.
+"""
 
 import base64
-from dataclasses import dataclass
+from dataclasses import fields
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Annotated, Any, Literal, get_origin
 from urllib.parse import parse_qs
 
 import numpy as np
+from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
 from posesearch.analysis.counts import Timeline
 from posesearch.errors import Error
 from posesearch.library import Library
-from posesearch.moments import numbered
 from posesearch.pose.named import FARTHEST, load_pose, named_poses
-from posesearch.pose.person import Person, most_prominent
+from posesearch.pose.person import Person
 from posesearch.pose.poses import Poses
 from posesearch.pose.skeleton import POINTS
 from posesearch.query.results import Hit, Hits
-from posesearch.query.spec import ClassifierQuery, PoseQuery, Query
-from posesearch.refs import Ref
-from posesearch.web.films import file_of, ref_of
+from posesearch.query.spec import NOT_FOR_COUNTS, ClassifierQuery, Order, PoseQuery, Query, SearchOptions
+from posesearch.web.keys import find_file, people_of, ref_of
 
-if TYPE_CHECKING:
-    from posesearch.query.motion.movement import Movement
+Verdict = Literal["right", "wrong"]
+VERDICTS: tuple[Verdict, ...] = ("right", "wrong")
 
 
-def person_from_points(text: str, number: int) -> Person:
-    """From the (37, 4) table as little-endian float32, in base64 for URLs."""
+def _unpack_pose(text: str) -> Poses:
+    """Read a (37, 4) table of points from little-endian float32 in URL-safe base64."""
     try:
         table = np.frombuffer(base64.urlsafe_b64decode(text + "=="), "<f4").reshape(1, len(POINTS), 4)
     except ValueError:
         table = np.array(np.nan)
     if not (np.abs(table) < FARTHEST).all():
         raise Error("the pose in this address is cut off or damaged; copy the whole address")
-    return Person(Poses(table), number=number)
+    return Poses(table)
 
 
-def people_of(library: Library, ref: Ref) -> list[Person]:
-    """The stored ones, whom the page showed, also if the file has been touched since."""
-    everybody = library.people(ref.path, ref.middle)
-    return numbered(ref, everybody) or [most_prominent(everybody)]
+class SearchParams(BaseModel):
+    """The fields of an address such as `pose=hips&per-film=2`. An option that is None keeps its default."""
+
+    model_config = ConfigDict(
+        alias_generator=lambda name: name.replace("_", "-"), arbitrary_types_allowed=True, allow_inf_nan=False
+    )
+
+    # What is searched for: the first of these that is given.
+    classifier: str | None = None
+    moment: str | None = None  # one or two people in a frame, or their movement in a range
+    pose: str | None = None  # a named pose
+    points: list[Annotated[Poses, BeforeValidator(_unpack_pose)]] = []
+
+    # The moments that are marked, and the keys of the films to search.
+    right: list[str] = []
+    wrong: list[str] = []
+    film: list[str] = []
+
+    # Passed on to `SearchOptions` as they are.
+    min_score: float | None = None
+    order: Order | None = None
+    parts: str | None = None
+    mirror: bool | None = None
+    per_film: int | None = None
+    other_shots: bool | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_query_string(cls, address: Any) -> Any:
+        if not isinstance(address, str):
+            return address
+        lists = {field.alias for field in cls.model_fields.values() if get_origin(field.annotation) is list}
+        return {name: values if name in lists else values[0] for name, values in parse_qs(address).items()}
 
 
-@dataclass
-class Question:
-    """The subject is a `classifier`, a `moment`, a named `pose`, or the `points` of one or two people."""
+class Search:
+    """An address's search in a library. Marks and filters on films that have been removed are left out.
 
-    library: Library
-    address: str
+    Args:
+        library: The open library.
+        params: The address's fields.
+    """
 
-    @cached_property
-    def _fields(self) -> dict[str, list[str]]:
-        return parse_qs(self.address)
-
-    def all(self, name: str) -> list[str]:
-        return self._fields.get(name, [])
-
-    def text(self, name: str) -> str | None:
-        return next(iter(self.all(name)), None)
-
-    def number(self, name: str, kind: type = int) -> Any:
-        try:
-            return None if (text := self.text(name)) is None else kind(text)
-        except ValueError:
-            raise Error(f"{name} is {text!r} in this address; give a number") from None
-
-    @property
-    def name(self) -> str | None:
-        return self.text("classifier") or self.text("pose")
-
-    @cached_property
-    def movement(self) -> "Movement | None":
-        """If the moment is a range."""
-        ref = ref_of(self.library, moment) if (moment := self.text("moment")) else None
-        return self.library.movement(ref) if ref and ref.end is not None else None
-
-    @cached_property
-    def people(self) -> list[Person]:
-        """Who shows the pose or the movement; nobody, for a classifier."""
-        if self.text("classifier"):
-            return []
-        if moment := self.text("moment"):
-            return (
-                self.movement.people
-                if self.movement
-                else people_of(self.library, ref_of(self.library, moment))
-            )
-        if pose := self.text("pose"):
-            if pose not in named_poses():
-                raise Error(f"there is no pose named {pose!r}; choose one from the list")
-            return [load_pose(pose)]
-        if not self.all("points"):
-            raise Error("this address names no pose; choose one")
-        return [person_from_points(text, number) for number, text in enumerate(self.all("points"), 1)]
-
-    @property
-    def is_plain(self) -> bool:
-        """Whether it asks for one person's pose. Only that can be marked and counted."""
-        return not self.movement and len(self.people) < 2
+    def __init__(self, library: Library, params: SearchParams) -> None:
+        self.library, self.params = library, params
 
     @cached_property
-    def marks(self) -> dict[str, dict[str, Person]]:
-        """The people marked right and wrong, by their moments."""
+    def marks(self) -> dict[Verdict, dict[str, Person]]:
+        """The people who are marked right and wrong, by their moments."""
         return {
             verdict: {
-                each: people_of(self.library, ref_of(self.library, each))[0] for each in self.all(verdict)
+                moment: people_of(self.library, moment)[0]
+                for moment in getattr(self.params, verdict)
+                if find_file(self.library, moment)
             }
-            for verdict in ("right", "wrong")
+            for verdict in VERDICTS
         }
 
-    def mark_in(self, hit: Hit, verdict: str) -> str | None:
-        """A new ranking may move a hit's best frame, so a mark belongs to any hit that spans it."""
-        for moment, person in self.marks[verdict].items():
-            if person.track == hit.person.track and hit.start <= (person.time or 0.0) <= hit.end:
-                return moment
-        return None
+    @cached_property
+    def removed_films(self) -> list[str]:
+        """The keys in the filter that name no file of the library."""
+        return [key for key in self.params.film if not find_file(self.library, key)]
+
+    @cached_property
+    def _moment(self) -> str | None:
+        """The moment that is searched for. If its film has been removed, a right mark takes its place."""
+        moment = self.params.moment
+        if moment and not find_file(self.library, moment):
+            return next(iter(self.marks["right"]), moment)
+        return moment
+
+    def notes(self) -> list[str]:
+        """Return what the user should know of the parts of the address that are left out."""
+        lost_marks = len({*self.params.right, *self.params.wrong}) - len(
+            self.marks["right"] | self.marks["wrong"]
+        )
+        rest = "all films are" if self.options.get("films") is None else "the others are"
+        notes = {
+            "the film that this search began with has been removed; it goes on from your marks": (
+                self._moment != self.params.moment
+            ),
+            f"the search goes on without {lost_marks} of your marks, whose film was removed": lost_marks,
+            f"a film that you chose has been removed, so {rest} searched": self.removed_films,
+        }
+        return [note for note, applies in notes.items() if applies]
+
+    @cached_property
+    def unmarked_query(self) -> Query:
+        """What is searched for, before any marks."""
+        library, params = self.library, self.params
+        if params.classifier:
+            return library.make_query(library.classifier(params.classifier))
+        if self._moment and (ref := ref_of(library, self._moment)).end is not None:
+            return library.make_query(library.movement(ref))
+        if self._moment:
+            people = people_of(library, self._moment)
+        elif params.pose:
+            if params.pose not in named_poses():  # `load_pose` would take it for a file's path
+                raise Error(f"there is no pose named {params.pose!r}; choose one from the list")
+            return PoseQuery(load_pose(params.pose), params.pose)
+        else:
+            people = [Person(pose, number=number) for number, pose in enumerate(params.points, 1)]
+        if not people:
+            raise Error("this address names no pose; choose one")
+        return (
+            library.make_query(people[0]) if len(people) == 1 else library.make_query(people, together=True)
+        )
+
+    @property
+    def is_single_pose(self) -> bool:
+        """Whether it is one person's pose that is searched for. Only that can be marked and counted."""
+        return isinstance(self.unmarked_query, PoseQuery | ClassifierQuery)
+
+    def refined_query(self) -> ClassifierQuery:
+        """Return the query after learning from the marks."""
+        right, wrong = (self.marks[verdict].values() for verdict in VERDICTS)
+        return self.library.refine(self.unmarked_query, right, wrong, self.params.parts)
 
     @cached_property
     def query(self) -> Query:
-        """What is searched for, before any marks."""
-        if name := self.text("classifier"):
-            return self.library.make_query(self.library.classifier(name))
-        if self.is_plain:
-            return PoseQuery(self.people[0], self.text("pose"))
-        return self.library.make_query(self.movement or self.people, together=True)
-
-    def refined(self) -> ClassifierQuery:
-        """The query after learning from the marks."""
-        right, wrong = (self.marks[verdict].values() for verdict in ("right", "wrong"))
-        return self.library.refine(self.query, right, wrong, self.text("parts"))
-
-    @cached_property
-    def subject(self) -> Query:
-        return self.refined() if self.is_plain and any(self.marks.values()) else self.query
+        """What is searched for, with any marks."""
+        return (
+            self.refined_query() if self.is_single_pose and any(self.marks.values()) else self.unmarked_query
+        )
 
     @property
-    def least(self) -> float:
+    def threshold(self) -> float:
         """The score from which a hit counts as the pose."""
-        return self.number("min-score", float) or self.subject.threshold
-
-    @cached_property
-    def comparison(self) -> dict[str, Any]:
-        """The options that searching and counting share."""
-        return {
-            "parts": None if self.text("classifier") else self.text("parts"),
-            "mirror": {"on": True, "off": False}.get(self.text("mirror") or ""),
-            "films": [file_of(self.library, key).path for key in self.all("film")] or None,
-        }
+        return self.query.threshold if self.params.min_score is None else self.params.min_score
 
     @cached_property
     def options(self) -> dict[str, Any]:
-        listing = {"per_film": self.number("per-film"), "other_shots": bool(self.text("other-shots"))}
-        return self.comparison | listing
+        """The keywords for `Library.query`. `min-score` is for counting only."""
+        given = {field.name: getattr(self.params, field.name, None) for field in fields(SearchOptions)}
+        files = [file for key in self.params.film if (file := find_file(self.library, key))]
+        given |= {"films": [file.path for file in files] or None, "min_score": None}
+        if self.params.classifier:
+            given["parts"] = None  # it keeps those that it was trained with
+        return {name: value for name, value in given.items() if value is not None}
+
+    @property
+    def count_options(self) -> dict[str, Any]:
+        """The keywords for `Library.timelines`."""
+        kept = {name: value for name, value in self.options.items() if name not in (*NOT_FOR_COUNTS, "order")}
+        return kept | {"min_score": self.threshold}
 
     def hits(self, top: int) -> Hits:
-        return self.library.query(self.subject, top=top, **self.options)
+        """Return the best so many hits."""
+        return self.library.query(self.query, top, **self.options)
 
     def timelines(self) -> list[Timeline]:
-        return self.library.timelines(self.subject, self.least, **self.comparison)
+        """Return each film's counts."""
+        return self.library.timelines(self.query, **self.count_options)
+
+    def right_mark_in(self, hit: Hit) -> str | None:
+        """Return the moment of a right mark that lies in a hit. A new ranking may move its best frame."""
+        for moment, person in self.marks["right"].items():
+            if person.track == hit.person.track and hit.start <= (person.time or 0.0) <= hit.end:
+                return moment
+        return None

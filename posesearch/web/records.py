@@ -1,30 +1,57 @@
-"""People and hits as the page receives them."""
+"""Films, people and hits as the JSON that the page receives."""
 
 from typing import Any
 
-from posesearch.db.files import File, Files
-from posesearch.library import Library
-from posesearch.pose.person import Person
+from posesearch.library import File, Library
+from posesearch.media.content import CHANGED
+from posesearch.pose.person import Person, most_prominent
 from posesearch.pose.poses import Floats
-from posesearch.web.films import film_record, moment_of
+from posesearch.query.results import Hit, printable
+from posesearch.web.keys import key_of, moment_of
+
+Record = dict[str, Any]
 
 
-def table(points: Floats) -> list[Any]:
+def points_record(points: Floats) -> list[Any]:
+    """Return an array of points as nested lists, to a hundredth of a pixel."""
     return points.astype(float).round(2).tolist()
 
 
-def person_record(person: Person) -> dict[str, Any]:
-    return {"number": person.number, "track": person.track, "points": table(person.pose.points[0])}
+def film_record(file: File) -> Record:
+    """Return a file's facts. Its `state` is that of `info --files`, or "changed"."""
+    record = file.record()
+    return record | {
+        "key": key_of(file),
+        "name": printable(file.path.name),
+        "state": "changed" if record["note"] == CHANGED else record["state"],
+        "rate": file.rate,
+        "indexed_until": record["seconds"] if file.resume_at is None else file.resume_at,
+    }
 
 
-def indexed_file(library: Library, person: Person) -> File | None:
-    return Files(library.store).at(person.path) if person.path else None
+def person_record(person: Person) -> Record:
+    """Return a person's number in their frame, their track and their pose."""
+    return {"number": person.number, "track": person.track, "points": points_record(person.pose.points[0])}
 
 
-def sighting(library: Library, *people: Person) -> dict[str, Any]:
-    """One or two people of a frame, with their film and moment if they come from one."""
-    record: dict[str, Any] = {"people": [person_record(person) for person in people]}
-    if people and (file := indexed_file(library, people[0])):
+def frame_record(people: list[Person]) -> Record:
+    """Return everybody in a frame, and the number of the most prominent."""
+    prominent = most_prominent(people).number if people else None
+    return {"people": [person_record(person) for person in people], "prominent": prominent}
+
+
+def moment_record(library: Library, *people: Person) -> Record:
+    """Return one or two people of a frame, with their `film`, `time` and `moment` if they are indexed."""
+    record: Record = {"people": [person_record(person) for person in people]}
+    if people and people[0].path and (file := library.file(people[0].path)):
         moment = moment_of(file, people[0].time, *(person.number for person in people))
         record |= {"film": film_record(file), "time": people[0].time or 0.0, "moment": moment}
     return record
+
+
+def hit_record(library: Library, hit: Hit) -> Record:
+    """Return a hit. Its `moment` names its best frame, and `as_query` what "More like this" searches for."""
+    record = hit.record() | moment_record(library, *hit.people)
+    as_query = record["film"]["key"] + hit.ref.removeprefix(str(hit.path)) if hit.moving else record["moment"]
+    times = {"start": hit.start, "end": hit.end, "time": hit.time}  # unrounded: they come back for export
+    return record | times | {"as_query": as_query, "moving": hit.moving}

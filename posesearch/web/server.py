@@ -17,7 +17,15 @@ HOST = "127.0.0.1"
 
 
 class Server:
-    """It listens from the start, so its `url` can be opened before it runs. Port 0 takes any free one."""
+    """The page's server. It listens from the start, so its `url` can be opened before it runs.
+
+    Args:
+        library: The library's file; None for the default one.
+        port: The port on 127.0.0.1; 0 takes any free one.
+
+    Raises:
+        Error: The port cannot be used, or the library cannot be opened.
+    """
 
     def __init__(self, library: Path | None, port: int) -> None:
         try:
@@ -30,13 +38,13 @@ class Server:
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)  # or small answers wait 40 ms
         self.url = f"http://{HOST}:{self._socket.getsockname()[1]}/"
         try:
-            self._site = AppState(library)
+            self._state = AppState(library)
         except BaseException:
             self._socket.close()
             raise
         self._uvicorn = uvicorn.Server(
             uvicorn.Config(
-                create_app(self._site),
+                create_app(self._state),
                 log_level="warning",
                 lifespan="off",
                 ws="none",
@@ -46,25 +54,26 @@ class Server:
         )
 
     def run(self) -> None:
-        """Until it is stopped. This thread is the one that indexes, so that Ctrl+C ends that at once too."""
-        answering = threading.Thread(target=self._uvicorn.run, args=[[self._socket]], daemon=True)
-        with self._socket, closing(self._site):
-            answering.start()
+        """Serve until Ctrl+C or `stop`. This thread does the indexing, so Ctrl+C ends that at once too."""
+        serving = threading.Thread(target=self._uvicorn.run, args=[[self._socket]], daemon=True)
+        with self._socket, closing(self._state):
+            serving.start()
             try:
                 with suppress(KeyboardInterrupt):
-                    self._prepare()
-                    self._site.indexing.work()
+                    self._warm_up()
+                    self._state.indexing.run()
             finally:
                 self._uvicorn.should_exit = True
-                answering.join()
+                serving.join()
 
     def stop(self) -> None:
-        self._site.indexing.close()
+        """Make `run` return, from another thread."""
+        self._state.indexing.close()
 
-    def _prepare(self) -> None:
+    def _warm_up(self) -> None:
         """While the browser starts, load what the first search and the first mark would wait for."""
-        with suppress(Error), self._site.searches() as library:
+        with suppress(Error), self._state.searches() as library:
             library.query(load_pose("rest"))
-        with suppress(Error), self._site.scans() as library:
-            self._site.previews.prune(library.files())
+        with suppress(Error), self._state.scans() as library:
+            self._state.previews.prune(library.files())
         import posesearch.query.classifiers.training  # noqa: F401

@@ -1,18 +1,17 @@
-"""What a running server holds."""
+"""What a running server holds: its connections to the library, its indexing queue and its cache of frames."""
 
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from posesearch.db.ann.index import cache_folder
 from posesearch.library import Library
-from posesearch.web.indexing import Indexing
-from posesearch.web.previews import Previews
+from posesearch.web.indexing import IndexingQueue
+from posesearch.web.previews import PreviewCache
 
 
-class Lane:
-    """A connection to the library, for one request at a time."""
+class Connection:
+    """An open `Library` that one request at a time may use: `with connection() as library`."""
 
     def __init__(self, path: Path | None) -> None:
         self._library, self._lock = Library(path), threading.Lock()
@@ -24,16 +23,29 @@ class Lane:
 
 
 class AppState:
-    """Each kind of work has its own lane, so that a drag never waits for a count over every film."""
+    """Each kind of work has its own connection, so that a drag never waits for a count over every film.
+
+    Args:
+        path: The library's file; None for the default one.
+
+    Attributes:
+        polls: For the status alone. The revision that the page follows is this connection's.
+        lookups: For what takes a millisecond, such as the people in a frame.
+        searches: For searches.
+        scans: For what may read the whole library or take long: counts, exports and removals.
+        is_removing: Whether a removal holds the library's lock.
+    """
 
     def __init__(self, path: Path | None) -> None:
-        self.lookups, self.searches, self.scans = Lane(path), Lane(path), Lane(path)
+        self.polls, self.lookups, self.searches, self.scans = (Connection(path) for _ in range(4))
+        self.is_removing = False
         with self.lookups() as library:
-            self.indexing = Indexing(library.path)
-            self.previews = Previews(cache_folder(library.store) / "page")
+            self.indexing = IndexingQueue(library.path, library.cache_folder / "page-indexing.json")
+            self.previews = PreviewCache(library.cache_folder / "page")
 
     def close(self) -> None:
+        """Release the library and the open videos."""
         self.previews.decoders.close()
-        for lane in (self.lookups, self.searches, self.scans):
-            with lane() as library:
+        for connection in (self.polls, self.lookups, self.searches, self.scans):
+            with connection() as library:
                 library.close()

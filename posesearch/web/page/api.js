@@ -1,38 +1,22 @@
 // Calling the server. A failure is an Error whose message can be shown as it is.
 
-import { sentence } from "./words.js";
+import { sentence } from "./format.js";
 
-/** The response to a call with an object of keywords, or with a file. */
+export const NOT_RUNNING = "posesearch is not running. Start it again with “posesearch serve”.";
+
+/** Send an object of arguments, or a file's content, to a server call and return the Response. */
 export async function request(name, body = {}) {
-  const response = await fetch(`api/${name}`, {
-    method: "POST",
-    body: body instanceof Blob ? body : JSON.stringify(body),
-  }).catch(() => {
-    throw new Error("posesearch is not running. Start it again with “posesearch serve”.");
+  const isBinary = body instanceof Blob || body instanceof ArrayBuffer;
+  const options = { method: "POST", body: isBinary ? body : JSON.stringify(body) };
+  const response = await fetch(`api/${name}`, options).catch(() => {
+    throw new Error(NOT_RUNNING);
   });
   if (response.ok) return response;
-  const { error } = await response.json().catch(() => ({ error: "that failed; the terminal says why" }));
-  throw new Error(sentence(error));
+  const { error, ...details } = await response
+    .json()
+    .catch(() => ({ error: "that failed; the terminal says why" }));
+  throw Object.assign(new Error(sentence(error)), details);
 }
 
+/** Like `request`, but return the reply's JSON. */
 export const call = async (name, body) => (await request(name, body)).json();
-
-/** A task that runs once at a time. Of the calls made meanwhile, only the last runs next. */
-export function latest(task) {
-  let next = null;
-  let running = false;
-  return async (...parameters) => {
-    next = parameters;
-    if (running) return;
-    running = true;
-    try {
-      while (next) {
-        const now = next;
-        next = null;
-        await task(...now);
-      }
-    } finally {
-      running = false;
-    }
-  };
-}

@@ -3,14 +3,14 @@
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
 
-export const button = (kind, picture, text, onclick) =>
-  h(`button.${kind}`, { type: "button", onclick }, picture && icon(picture), h("span", {}, text));
+export const button = (kind, iconName, text, onclick) =>
+  h(`button.${kind}`, { type: "button", onclick }, iconName && icon(iconName), h("span", {}, text));
 
-export const iconButton = (picture, label, onclick, attributes = {}) =>
+export const iconButton = (iconName, label, onclick, attributes = {}) =>
   h(
     "button.round",
     { type: "button", title: label, "aria-label": label, onclick, ...attributes },
-    icon(picture),
+    icon(iconName),
   );
 
 /** Buttons of which one is pressed. `options` maps each value to its content; set `.value` to show one. */
@@ -32,8 +32,8 @@ export function toggle(text, onchange) {
   });
 }
 
-/** What stands in place of a list that is empty, loading or failed. */
-export const state = (title, text, ...actions) =>
-  h(".state", {}, h("h2", {}, title), text && h("p", {}, text), actions);
+/** A message in place of a list that is empty or has failed, with buttons. */
+export const emptyState = (title, text, ...actions) =>
+  h(".state", {}, h("h2", {}, title), text && h("p", {}, text), h(".chips", {}, actions));
 
-export const waiting = (text) => h(".state", { role: "status" }, h(".spinner"), h("p", {}, text));
+export const loadingState = (text) => h(".state", { role: "status" }, h(".spinner"), h("p", {}, text));

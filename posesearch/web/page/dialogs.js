@@ -3,14 +3,14 @@
 import { button, iconButton } from "./controls.js";
 import { h } from "./dom.js";
 
-/** Open a modal dialog. It leaves the document when it is closed. */
+/** Open a modal dialog. It leaves the document when it is closed, which Back does too. */
 export function dialog(kind, title, ...content) {
   const element = h(
     `dialog.${kind}`,
     {
       "aria-label": title.textContent ?? title,
       onclose: () => element.remove(),
-      onpointerdown: (event) => event.target === element && element.close(),
+      onmousedown: (event) => event.target === element && element.close(),
     },
     h(
       ".sheet",
@@ -29,7 +29,8 @@ export function dialog(kind, title, ...content) {
   return element;
 }
 
-export function confirmed(title, text, verb) {
+/** Ask before something is lost. Resolves to whether the user chose the button that says `verb`. */
+export function confirm(title, text, verb) {
   return new Promise((resolve) => {
     const actions = [
       button("quiet", null, "Cancel", () => element.close()),
@@ -51,4 +52,10 @@ export function notify(content, { kind = "plain", seconds = 5 } = {}) {
   return notice;
 }
 
-export const complain = (error) => notify(error.message, { kind: "failure", seconds: 9 });
+export const showError = (error) => notify(error.message, { kind: "failure", seconds: 9 });
+
+// After Back, neither a dialog nor the focus may stay: a key would act on a search that it was not meant for.
+addEventListener("popstate", () => {
+  for (const each of document.querySelectorAll("dialog")) each.close();
+  document.activeElement?.blur();
+});

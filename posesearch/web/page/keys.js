@@ -1,4 +1,4 @@
-// The list of keys.
+// The dialog that lists the keyboard shortcuts.
 
 import { dialog } from "./dialogs.js";
 import { h } from "./dom.js";
@@ -10,10 +10,15 @@ const KEYS = {
     M: "More like this",
     Y: "Mark it right",
     N: "Mark it wrong",
-    X: "Choose it for export",
+    X: "Tick it for export",
     E: "Export",
   },
-  "In the player": { Space: "Pause or play", "← →": "Previous or next result", Esc: "Close" },
+  "In the player": {
+    Space: "Pause or play",
+    "← →": "Previous or next result",
+    "M Y N": "As on a result",
+    Esc: "Close",
+  },
   "On a joint of the figure": { "← ↑ → ↓": "Move it", Delete: "Leave its limb out, or put it back" },
 };
 

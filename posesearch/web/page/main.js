@@ -1,51 +1,53 @@
-// The top bar, and which view is shown.
+// Starts the page: draws the top bar, and the view that the address names.
 
-import { address, go, onAddress } from "./address.js";
+import { followLocation, navigate } from "./address.js";
+import { NOT_RUNNING } from "./api.js";
 import { iconButton, segments } from "./controls.js";
-import { fill, h, onKeys } from "./dom.js";
+import { fill, h, ignoreDoubleClicks, onKeys } from "./dom.js";
+import { formatDuration, joinDetails, percent, plural } from "./format.js";
 import { showKeys } from "./keys.js";
-import { libraryView } from "./library/library.js";
 import { overviewView } from "./library/overview.js";
-import { searchView } from "./search/search.js";
-import { isIndexing, onStatus, status } from "./status.js";
-import { counted, duration, percent } from "./words.js";
+import { libraryView } from "./library/view.js";
+import { drawPlayer } from "./search/player.js";
+import { searchView } from "./search/view.js";
+import { connect, isIndexing } from "./status.js";
+import { state, subscribe } from "./store.js";
+import { retryMissing } from "./thumbnails.js";
 
-const search = searchView();
-const scrub = (film) => (visit("search"), search.scrub(film));
-const views = { search, overview: overviewView(), library: libraryView(scrub) };
-const visit = (view) => go({ view: view === "search" ? null : view });
-const tabs = segments("Views", { search: "Search", overview: "Common poses", library: "Library" }, visit);
-const summary = h("button.summary", { type: "button", onclick: () => visit("library") });
-let shown = null;
+// By the address's `view` field. A view is `{ element, draw }`, with a `label` if the top bar is to list it.
+const VIEWS = { search: searchView(), overview: overviewView(), library: libraryView() };
 
-function show(passing = false) {
-  const asked = Object.hasOwn(views, address.get("view")) ? address.get("view") : "search";
-  const name = status.files ? asked : "library";
+const openView = (name) => navigate({ view: name === "search" ? null : name });
+const labels = Object.entries(VIEWS).flatMap(([name, { label }]) => (label ? [[name, label]] : []));
+const tabs = segments("Views", Object.fromEntries(labels), openView);
+const summary = h("button.summary", { type: "button", onclick: () => openView("library") });
+const spinner = h(".spinner");
+const disconnected = h("p.disconnected", { role: "alert", hidden: true }, NOT_RUNNING);
+
+function drawTopBar() {
+  const { files, seconds, indexing } = state.status;
+  if (isIndexing())
+    fill(summary, spinner, indexing.current ? `Adding ${percent(indexing.share)}` : "Waiting to add");
+  else fill(summary, joinDetails(plural(files, "file"), seconds && formatDuration(seconds)));
+  tabs.hidden = summary.hidden = !files;
+  disconnected.hidden = state.isConnected;
+}
+
+function draw() {
+  const asked = Object.hasOwn(VIEWS, state.address.get("view")) ? state.address.get("view") : "search";
+  const name = state.status.files ? asked : "library";
   tabs.value = name;
-  if (shown !== views[name]) {
-    shown?.leave?.();
-    shown = views[name];
-    fill(document.querySelector("main"), shown.element);
-    scrollTo(0, 0);
-  }
-  shown.show(passing);
+  drawTopBar();
+  fill(document.querySelector("main"), VIEWS[name].element);
+  VIEWS[name].draw();
+  drawPlayer();
+  retryMissing();
 }
 
-function summarise() {
-  const holding = [counted(status.files, "file"), status.seconds && duration(status.seconds)];
-  const adding = [h(".spinner"), `Adding ${percent(status.indexing?.share ?? 0)}`];
-  fill(summary, isIndexing() ? adding : holding.filter(Boolean).join(" · "));
-  tabs.hidden = summary.hidden = !status.files;
-}
-
+await connect();
 document.querySelector(".top").append(h("nav", {}, tabs), summary, iconButton("keys", "Keyboard", showKeys));
+document.body.append(disconnected);
 onKeys(document, { "?": () => document.querySelector("dialog") || showKeys() });
-onAddress(show);
-onStatus((changed) => {
-  summarise();
-  if (!changed) return;
-  for (const view of Object.values(views)) view.libraryChanged();
-  show();
-});
-summarise();
-show();
+ignoreDoubleClicks();
+subscribe(draw);
+followLocation();

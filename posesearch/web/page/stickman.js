@@ -1,7 +1,7 @@
 // Drawing a pose, in the pixels of its picture.
 
 import { svg } from "./dom.js";
-import { bounds, distance, isSeen, POINT } from "./skeleton.js";
+import { boundingBox, distance, isVisible, POINT } from "./skeleton.js";
 
 const CHAINS = ["left", "right"].flatMap((side) =>
   [
@@ -18,7 +18,7 @@ const BONES = [
   ]),
 ];
 
-/** Its `.pose(points)` draws it again. Style sheets decide whether unseen limbs show. */
+/** Make a stick figure; its `.pose(points)` draws another pose. Style sheets decide whether hidden limbs show. */
 export function stickman(points) {
   const [unseen, rim, bones, joints] = ["unseen", "rim", "bones", "joints"].map((name) =>
     svg(`path.${name}`),
@@ -28,7 +28,7 @@ export function stickman(points) {
   element.pose = (points) => {
     const at = (number) => `${points[number][0]} ${points[number][1]}`;
     const lines = (list) => list.map(([from, to]) => `M${at(from)}L${at(to)}`).join("");
-    const seen = BONES.filter((ends) => ends.every((end) => isSeen(points[end])));
+    const seen = BONES.filter((ends) => ends.every((end) => isVisible(points[end])));
     const drawn = lines([[POINT.neck, POINT.pelvis], ...seen]);
     unseen.setAttribute("d", lines(BONES.filter((bone) => !seen.includes(bone))));
     rim.setAttribute("d", drawn);
@@ -43,10 +43,10 @@ export function stickman(points) {
   return element;
 }
 
-/** A pose by itself, filling its box. Unless it is `whole`, only as far as it is seen. */
-export const glyph = (points, whole = false) =>
+/** A pose by itself, filling its box. Hidden limbs are left out unless `whole` is true. */
+export const poseIcon = (points, whole = false) =>
   svg(
     `svg.glyph.${whole ? "whole" : "seen"}`,
-    { viewBox: bounds([points], 0.25, whole ? () => true : isSeen).join(" "), "aria-hidden": "true" },
+    { viewBox: boundingBox([points], 0.25, whole ? () => true : isVisible).join(" "), "aria-hidden": "true" },
     stickman(points),
   );

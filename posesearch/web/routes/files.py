@@ -1,100 +1,112 @@
-"""What the page asks about the library's files, and about the folders that could be added."""
+"""Calls about what the library holds: its status, listing its files, and removing files and classifiers."""
 
 import os
-import string
+import unicodedata
+from collections.abc import Callable
+from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
-from typing import Any
 
 from posesearch.errors import Error
-from posesearch.media.files import PICTURE_SUFFIXES, VIDEO_SUFFIXES
-from posesearch.refs import resolve_path
-from posesearch.web.films import file_of, film_record
+from posesearch.library import File, Library
+from posesearch.web.keys import file_of, find_file
+from posesearch.web.records import Record, film_record
 from posesearch.web.state import AppState
 
-MOST_LISTED = 2000  # of a folder's videos
-MOUNTS = ("Volumes/*", "media/*/*", "run/media/*/*", "mnt/*")  # where macOS and Linux put other drives
+MAX_LISTED_PLACES = 20  # of one file's copies
 
 
-def status(site: AppState) -> dict[str, Any]:
-    indexing = site.indexing.record()  # first, so that the counts are whole when it says that it is done
-    with site.lookups() as library:
-        return library.info() | {"indexing": indexing}
+def status(app: AppState) -> Record:
+    """Return the library's counts and revision, and how indexing is getting on. The page polls this."""
+    indexing = app.indexing.record()  # first, so that the counts are whole when it says that it is done
+    is_indexing = bool(indexing and indexing["queue"])
+    with app.polls() as library:
+        is_locked = is_indexing or (not app.is_removing and library.is_locked())
+        revision = library.revision()
+        return _info(library, revision) | {"revision": revision, "is_locked": is_locked, "indexing": indexing}
 
 
-def films(site: AppState, text: str, videos: bool, top: int) -> dict[str, Any]:
-    """Videos before pictures, by name, of those whose paths hold every word of a text."""
-    with site.lookups() as library:
+@lru_cache(maxsize=1)
+def _info(library: Library, revision: str) -> Record:
+    """Counting reads every track's row, so it is done once for each revision."""
+    return library.info()
+
+
+def _folded(text: object) -> str:
+    return unicodedata.normalize("NFC", str(text)).casefold()
+
+
+def _path_filter(files: list[File], text: str) -> Callable[[Path], bool]:
+    """Return a test of whether a path matches every word of a text.
+
+    A word may be part of a file's or a folder's name. The folders that hold the whole library, such as the
+    user's home, match only by their whole name or as a path: a letter or two must not match everything.
+    """
+    words = _folded(text).split()
+    if not words:
+        return lambda path: True
+    levels = zip(*(path.parent.parts for file in files for path in file.paths), strict=False)
+    common = [level[0] for level in takewhile(lambda level: len(set(level)) == 1, levels)]
+    names = {word for part in common for word in _folded(part).split()}
+
+    def matches(path: Path) -> bool:
+        own, whole = _folded(Path(*path.parts[len(common) :])), _folded(path)
+        return all(word in own or word in names or (os.sep in word and word in whole) for word in words)
+
+    return matches
+
+
+def films(app: AppState, text: str, videos_only: bool, top: int | None) -> Record:
+    """List the files of which any copy matches a text: videos before pictures, by name."""
+    with app.lookups() as library:
         files = library.files()
-    words = text.casefold().split()
+    matches = _path_filter(files, text)
     files = [
-        file
-        for file in files
-        if (file.rate or not videos) and all(word in str(file.paths[0]).casefold() for word in words)
+        file for file in files if not (videos_only and file.is_picture) and any(map(matches, file.paths))
     ]
-    files.sort(key=lambda file: (not file.rate, file.paths[0].name.casefold()))
-    return {"count": len(files), "films": [film_record(file) for file in files[:top]]}
-
-
-def folder(site: AppState, path: str) -> dict[str, Any]:
-    """The names of a folder's folders and videos; with no path, those of the user's home."""
-    place = resolve_path(path.strip().strip("\"'") or "~")
-    if place.is_file():
-        place = place.parent
-    if not place.is_dir():
-        raise Error(f"there is no folder {place}; check the path, and that its drive is plugged in")
-    with os.scandir(place) as listing:
-        entries = sorted(
-            (e for e in listing if not e.name.startswith((".", "$"))), key=lambda e: e.name.casefold()
-        )
-    files = [Path(entry) for entry in entries if not os.path.isdir(entry)]  # noqa: PTH112  # never raises
-    videos = [file for file in files if file.suffix.lower() in VIDEO_SUFFIXES]
-    return {
-        "path": str(place),
-        "trail": _named([*reversed(place.parents), place]),
-        "folders": _named([Path(entry) for entry in entries if os.path.isdir(entry)]),  # noqa: PTH112
-        "videos": _named(videos[:MOST_LISTED]),
-        "pictures": sum(file.suffix.lower() in PICTURE_SUFFIXES for file in files),
-        "places": _named(_places()),
-    }
-
-
-def _named(paths: list[Path]) -> list[dict[str, str]]:
-    return [{"name": path.name or str(path), "path": str(path)} for path in paths]
-
-
-def _places() -> list[Path]:
-    """The user's own folders, and the drives."""
-    import platformdirs
-
-    home, root = Path.home(), Path(Path.home().anchor)
-    own = [
-        getattr(platformdirs, f"user_{kind}_path")()
-        for kind in ("videos", "pictures", "desktop", "downloads")
+    files.sort(key=lambda file: (file.is_picture, _folded(file.path.name)))
+    records = [
+        film_record(file)
+        | {
+            "places": [str(path) for path in file.paths[:MAX_LISTED_PLACES]],
+            "place_count": len(file.paths),
+            "matching_places": sum(map(matches, file.paths)),
+        }
+        for file in files[:top]
     ]
-    drives = [Path(f"{letter}:/") for letter in string.ascii_uppercase if os.name == "nt"]
-    drives += [drive for pattern in MOUNTS for drive in root.glob(pattern)]
-    return [place for place in dict.fromkeys([home, *own, Path.cwd(), *drives, root]) if os.path.isdir(place)]  # noqa: PTH112
+    return {"count": len(files), "films": records}
 
 
-def add(site: AppState, path: str) -> None:
-    if not path.strip():
-        raise Error("choose a folder or a file to add")
-    site.indexing.add(resolve_path(path))
+def film(app: AppState, film: str) -> Record:
+    """Return one film's facts as they are now."""
+    with app.lookups() as library:
+        return film_record(file_of(library, film))
 
 
-def stop(site: AppState) -> None:
-    site.indexing.stop()
+def remove(app: AppState, films: list[str], text: str = "") -> list[str]:
+    """Forget those copies of some films that match a text.
 
-
-def remove(site: AppState, films: list) -> None:
-    """Forget files, and their cached frames. The files stay on disk."""
-    if site.indexing.is_running:
+    The files stay on disk. Returns the keys of the films that have thereby left the library.
+    """
+    if app.indexing.is_running:
         raise Error("files cannot be removed while others are being added; wait for that, or stop it")
-    with site.scans() as library:
-        library.remove([path for key in films for path in file_of(library, str(key)).paths])
-        site.previews.prune(library.files())
+    with app.scans() as library:
+        matches = _path_filter(library.files(), text)
+        paths = [path for key in films for path in file_of(library, key).paths if matches(path)]
+        app.is_removing = True
+        try:
+            if paths:
+                library.remove(paths, wait=False)
+        finally:
+            app.is_removing = False
+        app.previews.prune(library.files())
+        return [key for key in films if not find_file(library, key)]
 
 
-def remove_classifier(site: AppState, name: str) -> None:
-    with site.scans() as library:
+def remove_classifier(app: AppState, name: str) -> None:
+    """Delete a stored classifier."""
+    with app.scans() as library:
         library.remove_classifier(name)
+
+
+CALLS = (status, films, film, remove, remove_classifier)

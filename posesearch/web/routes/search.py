@@ -1,98 +1,95 @@
-"""What the page asks about poses."""
+"""Calls about poses: searching, counting, the common poses and saving a classifier."""
 
-from typing import Any
-
-from posesearch.errors import Error
 from posesearch.pose.named import named_poses
 from posesearch.pose.poses import SEEN
 from posesearch.pose.skeleton import POINTS
 from posesearch.query.results import Hit
-from posesearch.web.films import file_of, film_record
-from posesearch.web.params import Question
-from posesearch.web.records import sighting, table
+from posesearch.query.spec import MotionQuery
+from posesearch.web.keys import file_of
+from posesearch.web.params import Search, SearchParams
+from posesearch.web.records import Record, film_record, hit_record, moment_record, points_record
 from posesearch.web.state import AppState
 
-MOST_HITS = 2000  # in the grid
+MAX_HITS = 2000  # in the grid
 
 
-def skeleton(site: AppState) -> dict[str, Any]:
-    """What drawing and posing need to know."""
+def skeleton(app: AppState) -> Record:
+    """Return the names of a pose's points, the visibility from which one is drawn, and the named poses."""
     poses = [
-        {"name": name, "description": pose.description, "points": table(pose.person.pose.points[0])}
+        {"name": name, "description": pose.description, "points": points_record(pose.person.pose.points[0])}
         for name, pose in named_poses().items()
     ]
-    return {"points": POINTS, "seen": SEEN, "poses": poses}
+    return {"points": POINTS, "min_visibility": SEEN, "poses": poses}
 
 
-def search(site: AppState, address: str, top: int) -> dict[str, Any]:
-    top = min(top, MOST_HITS)
-    with site.searches() as library:
-        question = Question(library, address)
-        hits, movement = question.hits(top), question.movement
-        query = sighting(library, *question.people) | {
-            "range": movement and (movement.start, movement.end),
-            "plain": question.is_plain,
+def search(app: AppState, address: SearchParams, top: int) -> Record:
+    """Return a search's best hits, with its query, its marks and notes for the user."""
+    top = min(top, MAX_HITS)
+    with app.searches() as library:
+        search = Search(library, address)
+        hits, query = search.hits(top), search.query
+        query_record = moment_record(library, *query.people) | {
+            "range": (query.movement.start, query.movement.end) if isinstance(query, MotionQuery) else None,
+            "is_single_pose": search.is_single_pose,
             "mirror": hits.settings["mirror"],
         }
         marks = [
-            sighting(library, person) | {"moment": moment, "verdict": verdict}
-            for verdict, people in question.marks.items()
+            moment_record(library, person) | {"moment": moment, "verdict": verdict}
+            for verdict, people in search.marks.items()
             for moment, person in people.items()
         ]
         return {
-            "query": query,
-            "hits": [_hit_record(question, hit) for hit in hits],
+            "query": query_record,
+            "hits": [_marked_hit_record(search, hit) for hit in hits],
+            "has_more": len(hits) == top < MAX_HITS,
+            "threshold": search.threshold,
             "marks": marks,
-            "more": len(hits) == top < MOST_HITS,
-            "like": question.least,
+            "removed_films": search.removed_films,
+            "notes": search.notes(),
         }
 
 
-def _hit_record(question: Question, hit: Hit) -> dict[str, Any]:
-    """Its `moment` names its frame, and `again` what "more like this" asks for: for a movement, a range."""
-    record = hit.record() | sighting(question.library, *hit.people)
-    record.update(start=hit.start, end=hit.end, time=hit.time)  # unrounded, as they come back for export
-    again = record["moment"]
-    if hit.moving:
-        again = record["film"]["key"] + hit.ref.removeprefix(str(hit.path))
-    return record | {"again": again, "moving": hit.moving, "right": question.mark_in(hit, "right")}
+def _marked_hit_record(search: Search, hit: Hit) -> Record:
+    return hit_record(search.library, hit) | {"right": search.right_mark_in(hit)}
 
 
-def timelines(site: AppState, address: str) -> dict[str, Any]:
-    """One for each video; pictures have no time, and are only counted."""
-    with site.scans() as library:
-        question = Question(library, address)
-        found, least = question.timelines(), question.least
+def timelines(app: AppState, address: SearchParams) -> Record:
+    """Return each video's counts and hits' bounds. Pictures have no time, and are only counted."""
+    with app.scans() as library:
+        search = Search(library, address)
+        found, threshold = search.timelines(), search.threshold
         files = {file.path: file for file in library.files()}
-    stills = [bool(timeline.spans) for timeline in found if not timeline.length]
+    pictures = [bool(timeline.spans) for timeline in found if not timeline.length]
     films = [
         timeline.record() | {"film": film_record(files[timeline.path]), "spans": timeline.spans}
         for timeline in found
         if timeline.length and timeline.path in files
     ]
-    return {"films": films, "pictures": {"all": len(stills), "hits": sum(stills)}, "least": least}
+    return {"films": films, "pictures": {"all": len(pictures), "hits": sum(pictures)}, "threshold": threshold}
 
 
-def film_hits(site: AppState, address: str, film: str) -> list[dict[str, Any]]:
-    """The hits on one film's timeline, in time order."""
-    with site.scans() as library:
-        question = Question(library, address)
-        options: dict[str, Any] = question.comparison | {"films": file_of(library, film).path}
-        hits = library.query(question.subject, top=None, min_score=question.least, **options)
-        return [_hit_record(question, hit) for hit in sorted(hits, key=lambda hit: hit.time)]
+def film_hits(app: AppState, address: SearchParams, film: str) -> list[Record]:
+    """Return the hits on one film's timeline, in time order."""
+    with app.scans() as library:
+        search = Search(library, address)
+        options = search.count_options | {"films": file_of(library, film).path, "order": "time"}
+        return [_marked_hit_record(search, hit) for hit in library.query(search.query, None, **options)]
 
 
-def overview(site: AppState) -> list[dict[str, Any]]:
-    with site.scans() as library:
+def common_poses(app: AppState) -> list[Record]:
+    """Return the library's most common poses, each with its share and some examples."""
+    with app.scans() as library:
         return [
-            vars(pose) | {"examples": [sighting(library, person) for person in pose.examples]}
+            vars(pose) | {"examples": [moment_record(library, person) for person in pose.examples]}
             for pose in library.common_poses()
         ]
 
 
-def save_classifier(site: AppState, address: str, name: str) -> dict[str, Any]:
-    if not name.isprintable():
-        raise Error("that name holds a character that cannot be typed; choose another")
-    with site.searches() as library:
-        classifier = library.save_classifier(name.strip(), Question(library, address).refined().classifier)
-    return classifier.record()
+def save_classifier(app: AppState, address: SearchParams, name: str) -> Record:
+    """Store what a search's marks teach, under a name."""
+    with app.searches() as library:
+        classifier = Search(library, address).refined_query().classifier
+        return library.save_classifier(name.strip(), classifier).record()
+
+
+CALLS = (skeleton, search, timelines, film_hits, common_poses, save_classifier)

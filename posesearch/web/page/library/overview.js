@@ -1,27 +1,28 @@
-// The library's most common poses, each a click from its moments.
+// The view of the library's most common poses, each a click from its moments.
 
-import { ask } from "../address.js";
-import { call, latest } from "../api.js";
-import { state, waiting } from "../controls.js";
+import { restoreScroll, searchAfresh } from "../address.js";
+import { button, emptyState, loadingState } from "../controls.js";
 import { fill, h, styled } from "../dom.js";
-import { isIndexing } from "../status.js";
-import { glyph } from "../stickman.js";
-import { still } from "../stills.js";
-import { percent, poseName } from "../words.js";
+import { percent, poseName } from "../format.js";
+import { resource } from "../resource.js";
+import { poseIcon } from "../stickman.js";
+import { whenChanged } from "../store.js";
+import { thumbnail } from "../thumbnails.js";
 
-function group({ share, name, examples }, row, [largest]) {
-  const [centre] = examples;
-  const onclick = () =>
-    ask({ moment: centre.moment, parts: null, film: null, show: null, "other-shots": null });
+const commonPoses = resource("common_poses");
+
+function poseCard({ share, name, examples }, index, [largest]) {
+  const [center] = examples;
+  const title = name ? poseName(name) : `Pose ${index + 1}`;
   return h(
     "button.group",
-    { type: "button", onclick },
-    h(".mosaic", {}, examples.map(still)),
+    { type: "button", onclick: () => searchAfresh({ moment: center.moment, title }) },
+    h(".mosaic", {}, examples.map(thumbnail)),
     h(
       ".about",
       {},
-      glyph(centre.people[0].points),
-      h("span.name", {}, name ? poseName(name) : `Pose ${row + 1}`),
+      poseIcon(center.people[0].points),
+      h("span.name", {}, title),
       h("strong", {}, percent(share)),
       styled(h(".meter"), { "--share": share / largest.share }),
     ),
@@ -32,36 +33,26 @@ export function overviewView() {
   const body = h("div");
   const explanation =
     "Shares are of the people who show both arms, frame by frame. Click a pose to see its moments.";
-  let isStale = true;
+  const header = h(
+    "header",
+    {},
+    h(".titles", {}, h("h1", {}, "Common poses"), h("p.remark", {}, explanation)),
+  );
 
-  const load = latest(async () => {
-    fill(body, waiting("Grouping the library’s poses…"));
-    try {
-      const groups = await call("overview");
-      fill(
-        body,
-        groups.length
-          ? h(".groups", {}, groups.map(group))
-          : state("No poses to group yet", "Nobody in the library shows both arms."),
-      );
-    } catch (error) {
-      isStale = true;
-      fill(body, state("The poses cannot be grouped", error.message));
-    }
+  const drawPoses = whenChanged((poses, error) => {
+    const retry = button("quiet", null, "Try again", commonPoses.retry);
+    if (error) fill(body, emptyState("The poses cannot be grouped", error.message, retry));
+    else if (!poses) fill(body, loadingState("Grouping the library’s poses…"));
+    else if (poses.length) fill(body, h(".groups", {}, poses.map(poseCard)));
+    else fill(body, emptyState("No poses to group yet", "Nobody in the library shows both arms."));
   });
 
-  return {
-    element: h(
-      ".page",
-      {},
-      h("header", {}, h(".titles", {}, h("h1", {}, "Common poses"), h("p.remark", {}, explanation))),
-      body,
-    ),
-    libraryChanged: () => (isStale ||= !isIndexing()),
-    show() {
-      document.title = "Common poses · posesearch";
-      if (isStale) load();
-      isStale = false;
-    },
-  };
+  function draw() {
+    const { value, error, isLoading } = commonPoses.get();
+    document.title = "Common poses · posesearch";
+    drawPoses(value, error);
+    if (!isLoading) restoreScroll();
+  }
+
+  return { label: "Common poses", element: h(".page", {}, header, body), draw };
 }

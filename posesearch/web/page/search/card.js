@@ -1,34 +1,35 @@
 // One hit in the grid.
 
-import { ask } from "../address.js";
+import { searchFor } from "../address.js";
 import { iconButton } from "../controls.js";
-import { h, onKeys } from "../dom.js";
+import { fill, h, onKeys } from "../dom.js";
+import { formatDuration, formatTime, joinDetails } from "../format.js";
 import { icon } from "../icons.js";
-import { still } from "../stills.js";
-import { clock, duration } from "../words.js";
-import { mark } from "./marks.js";
+import { thumbnail } from "../thumbnails.js";
+import { isMarkable, isMarkedRight, setMark } from "./marks.js";
+import { isTicked, tick } from "./results.js";
 
-export const moreLike = (hit) => ask({ moment: hit.again });
+const FILM_STATES = { offline: "offline", changed: "changed since it was indexed" };
 
-/** Marks teach a pose: not a movement, nor how two people stand. */
-export const isMarkable = (hit) => hit.people.length === 1 && !hit.moving;
+export const moreLike = (hit) =>
+  searchFor({ moment: hit.as_query }, { poses: hit.people.map(({ points }) => points) });
 
-export const place = ({ film, time }) => (film.rate ? `${film.name} at ${clock(time, 1)}` : film.name);
+/** A hit's film and time. */
+export const hitTitle = ({ film, time }) =>
+  film.rate ? `${film.name} at ${formatTime(time, 1)}` : film.name;
 
-/** Its `.update(hit, like)` shows a new ranking of the same moment; `like` is the score of a close match. */
-export function hitCard(hit, onplay, onchoose) {
-  const [score, details] = [h("span.score", { title: "Score, from 0 to 1" }), h("span.details")];
-  const box = h("input", {
-    type: "checkbox",
-    tabindex: -1,
-    "aria-label": "Choose for export",
-    onchange: onchoose,
-  });
-  const [like, right, wrong] = [
-    () => moreLike(card.hit),
-    () => mark(card.hit, "right"),
-    () => mark(card.hit, "wrong"),
+/** Make a hit's card. Its `.draw(hit, threshold)` shows the same moment in a new ranking. */
+export function hitCard(hit, onplay) {
+  const [name, score, details] = [
+    h("span.name"),
+    h("span.score", { title: "Score, from 0 to 1" }),
+    h("span.details"),
   ];
+  const onchange = () => tick(hit, box.checked);
+  const box = h("input", { type: "checkbox", tabindex: -1, "aria-label": "Tick for export", onchange });
+  const like = () => moreLike(hit);
+  const right = () => setMark(hit, isMarkedRight(hit) ? null : "right");
+  const wrong = () => setMark(hit, "wrong");
   const rightButton = iconButton("right", "Right", right, { tabindex: -1, "data-verdict": "right" });
   const actions = h(
     ".actions",
@@ -39,29 +40,29 @@ export function hitCard(hit, onplay, onchoose) {
       iconButton("wrong", "Wrong", wrong, { tabindex: -1, "data-verdict": "wrong" }),
     ],
   );
-  const picture = h(
+  const playButton = h(
     "button.open",
-    { type: "button", "aria-label": `Play ${place(hit)}`, onclick: () => onplay(card.hit) },
-    still(hit),
+    { type: "button", "aria-label": `Play ${hitTitle(hit)}`, onclick: () => onplay(hit) },
+    thumbnail(hit),
   );
   const card = h(
     "article.card",
     {},
-    h(".picture", {}, picture, h("label.choose", { title: "Choose for export" }, box), actions),
-    h(".caption", {}, h("span.name", { title: hit.path }, hit.film.name), score, details),
+    h(".picture", {}, playButton, h("label.choose", { title: "Tick for export" }, box), actions),
+    h(".caption", {}, name, score, details),
   );
-  const press = (verdict) => () => actions.querySelector(`[data-verdict=${verdict}]`)?.click();
-  onKeys(card, { m: like, y: press("right"), n: press("wrong"), x: () => box.click() });
+  onKeys(card, { m: like, x: () => box.click(), ...(isMarkable(hit) && { y: right, n: wrong }) });
 
-  function update(latest, closeFrom) {
-    card.hit = latest;
-    const { film, time, start, end, mirrored, offline } = latest;
-    const when = film.rate ? [clock(time, 1), duration(Math.max(end - start, 0.1))] : ["Picture"];
-    details.textContent = [...when, mirrored && "mirrored", offline && "offline"].filter(Boolean).join(" · ");
-    score.textContent = latest.score.toFixed(2);
-    score.classList.toggle("close", latest.score >= closeFrom);
-    rightButton.ariaPressed = Boolean(latest.right);
+  function draw(ranked, threshold) {
+    hit = ranked;
+    const { film, time, start, end, mirrored } = hit;
+    const when = film.rate ? [formatTime(time, 1), formatDuration(Math.max(end - start, 0.1))] : "Picture";
+    fill(name, film.name).title = hit.path;
+    fill(details, joinDetails(when, mirrored && "mirrored", FILM_STATES[film.state]));
+    fill(score, hit.score.toFixed(2)).classList.toggle("close", hit.score >= threshold);
+    rightButton.ariaPressed = isMarkedRight(hit);
+    box.checked = isTicked(hit);
   }
 
-  return Object.assign(card, { update, box, picture });
+  return Object.assign(card, { draw, playButton });
 }

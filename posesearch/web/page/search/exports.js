@@ -1,9 +1,9 @@
-// Taking hits away as a file.
+// Exporting hits: the menu of formats, and the download.
 
 import { request } from "../api.js";
-import { complain, dialog, notify } from "../dialogs.js";
+import { dialog, notify, showError } from "../dialogs.js";
 import { h } from "../dom.js";
-import { counted } from "../words.js";
+import { plural } from "../format.js";
 
 const FORMATS = {
   "To show": [
@@ -23,7 +23,7 @@ const FORMATS = {
 
 const NEED_FILES = ["", ".mp4", ".otio", ".edl"];
 
-/** Save what a call returns. */
+/** Save the file that a server call returns. `what` names it in the notice that shows meanwhile. */
 export async function download(call, fields, what) {
   const notice = notify([h(".spinner"), `Exporting ${what}…`], { seconds: 0 });
   try {
@@ -34,13 +34,13 @@ export async function download(call, fields, what) {
     setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
     notify(`${name} is among your downloads.`);
   } catch (error) {
-    complain(error);
+    showError(error);
   }
   notice.remove();
 }
 
 export function offerExports(hits, address) {
-  const what = counted(hits.length, "moment");
+  const what = plural(hits.length, "moment");
   const fields = { address, hits: hits.map(({ film, people, ...rest }) => rest) };
   const offline = hits.filter((hit) => hit.offline).length;
 
@@ -48,7 +48,7 @@ export function offerExports(hits, address) {
     element.close();
     await download("export", { ...fields, suffix }, what);
     if (!NEED_FILES.includes(suffix) || !offline || offline === hits.length) return;
-    complain(new Error(`That leaves out ${counted(offline, "moment")} on a drive that is not plugged in.`));
+    showError(new Error(`That leaves out ${plural(offline, "moment")} on a drive that is not plugged in.`));
   }
 
   const offer = ([suffix, name, purpose]) =>

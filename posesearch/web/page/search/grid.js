@@ -1,72 +1,71 @@
 // The grid of hits. A card lasts as long as its moment is listed, and glides to its new place.
 
-import { h, onKeys } from "../dom.js";
-import { discard } from "../stills.js";
+import { fill, h, onKeys } from "../dom.js";
+import { state, whenChanged } from "../store.js";
+import { discard } from "../thumbnails.js";
 import { hitCard } from "./card.js";
-import { play } from "./player.js";
+import { openPlayer } from "./player.js";
 
-const CALM = matchMedia("(prefers-reduced-motion: reduce)");
+const REDUCED_MOTION = matchMedia("(prefers-reduced-motion: reduce)");
 
-/** A new ranking may move a moment's best frame and its bounds. */
-const isSame = (old, hit) =>
-  old.people[0].track === hit.people[0].track && hit.start <= old.time && old.time <= hit.end;
+function glide(oldPlaces) {
+  for (const [card, left, top] of oldPlaces) {
+    const [dx, dy] = [left - card.offsetLeft, top - card.offsetTop];
+    if (card.isConnected && (dx || dy))
+      card.animate({ translate: [`${dx}px ${dy}px`, "0 0"] }, { duration: 320, easing: "ease" });
+  }
+}
 
-export function hitGrid(onchoose) {
+/** Make the grid. Its `draw(search)` takes the server's reply to a search, or null. */
+export function hitGrid() {
   const element = h(".grid");
-  let [cards, query, topic] = [new Map(), null, null];
-  const listed = () => [...cards.values()];
-  const focused = () => listed().findIndex((card) => card.contains(document.activeElement));
+  let [cards, shown, hadFocus] = [new Map(), null, false];
+  const cardList = () => [...cards.values()];
+  const focusedIndex = () => cardList().findIndex((card) => card.contains(document.activeElement));
   const columns = () => getComputedStyle(element).gridTemplateColumns.split(" ").length;
-  const step = (count) => listed()[focused() + count]?.picture.focus();
-  const open = (hit) =>
-    play(
-      listed().map((card) => card.hit),
-      hit,
-      query,
-    );
+  const moveFocus = (count) => cardList()[focusedIndex() + count]?.playButton.focus();
+  const play = (hit) => openPlayer(shown.hits, shown.hits.indexOf(hit), shown.query);
   onKeys(element, {
-    ArrowLeft: () => step(-1),
-    ArrowRight: () => step(1),
-    ArrowUp: () => step(-columns()),
-    ArrowDown: () => step(columns()),
+    ArrowLeft: () => moveFocus(-1),
+    ArrowRight: () => moveFocus(1),
+    ArrowUp: () => moveFocus(-columns()),
+    ArrowDown: () => moveFocus(columns()),
   });
 
-  function glide(before) {
-    for (const [card, [left, top]] of before) {
-      const [dx, dy] = [left - card.offsetLeft, top - card.offsetTop];
-      if (card.isConnected && (dx || dy))
-        card.animate({ translate: [`${dx}px ${dy}px`, "0 0"] }, { duration: 320, easing: "ease" });
-    }
-  }
-
-  function show(hits, answer, isSettled) {
-    const [old, row] = [cards, focused()];
-    const active = listed()[row];
-    const before =
-      isSettled && !CALM.matches ? listed().map((card) => [card, [card.offsetLeft, card.offsetTop]]) : [];
-    const kept = answer?.topic === topic ? ticked().map((card) => card.hit) : [];
-    [query, topic] = [answer?.query, answer?.topic];
-    cards = new Map(hits.map((hit) => [hit.again, old.get(hit.again) ?? hitCard(hit, open, onchoose)]));
+  const arrange = whenChanged((hits = []) => {
+    const [old, index] = [cards, focusedIndex()];
+    const focused = cardList()[index];
+    const isAnimated = !state.isLive && !REDUCED_MOTION.matches;
+    const oldPlaces = isAnimated ? cardList().map((card) => [card, card.offsetLeft, card.offsetTop]) : [];
+    cards = new Map(hits.map((hit) => [hit.as_query, old.get(hit.as_query) ?? hitCard(hit, play)]));
     for (const [moment, card] of old) if (!cards.has(moment)) discard(card);
-    for (const hit of hits) cards.get(hit.again).update(hit, answer.like);
-    listed().forEach((card, place) => {
-      card.box.checked = kept.some((hit) => isSame(hit, card.hit));
-      if (element.children[place] !== card) element.insertBefore(card, element.children[place] ?? null);
-    });
-    if (active)
-      (active.isConnected ? active : listed()[Math.min(row, cards.size - 1)])?.picture.focus({
-        preventScroll: true,
-      });
-    glide(before);
-    onchoose();
-  }
+    fill(element, cardList());
+    const successor = focused?.isConnected ? focused : cardList()[Math.min(index, cards.size - 1)];
+    successor?.playButton.focus({ preventScroll: true });
+    glide(oldPlaces);
+  });
 
-  const ticked = () => listed().filter((card) => card.box.checked);
+  const drawCards = whenChanged((search) => {
+    for (const hit of search?.hits ?? []) cards.get(hit.as_query).draw(hit, search.threshold);
+  });
+
   return {
     element,
-    show,
-    chosenCount: () => ticked().length,
-    /** The hits that are ticked, or with none ticked, all. */
-    chosen: () => (ticked().length ? ticked() : listed()).map((card) => card.hit),
+
+    /** While another query is searched for, the cards fade out instead of flashing away, and cannot be used. */
+    suspend() {
+      hadFocus ||= focusedIndex() >= 0;
+      element.inert = true;
+    },
+
+    draw(search) {
+      shown = search;
+      element.inert = false;
+      arrange(search?.hits);
+      const isFocusFree = document.activeElement === document.body || focusedIndex() >= 0;
+      if (hadFocus && isFocusFree) cardList()[0]?.playButton.focus({ preventScroll: true });
+      hadFocus = false;
+      drawCards(search, state.ticked, state.address);
+    },
   };
 }

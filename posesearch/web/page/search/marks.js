@@ -1,73 +1,94 @@
-// Marking hits right or wrong. The server learns from the marks in the address.
+// Marking hits right or wrong. The marks stand in the address, and the server ranks again by them.
 
-import { address, ask, go } from "../address.js";
-import { call } from "../api.js";
+import { navigate, searchFields, searchFor } from "../address.js";
 import { button } from "../controls.js";
-import { complain, confirmed, notify } from "../dialogs.js";
+import { confirm, notify, showError } from "../dialogs.js";
 import { fill, h } from "../dom.js";
 import { icon } from "../icons.js";
-import { refreshStatus, status } from "../status.js";
-import { still } from "../stills.js";
-import { clock } from "../words.js";
+import { changeLibrary } from "../status.js";
+import { beginAction, state, whenChanged } from "../store.js";
+import { formatTime } from "../format.js";
+import { thumbnail } from "../thumbnails.js";
+import { setTicks, tick, tickedHits } from "./results.js";
 
-const without = (verdict, ...moments) => address.getAll(verdict).filter((each) => !moments.includes(each));
+/** Marks teach one person's pose: not a movement, nor how two people stand. */
+export const isMarkable = (hit) => hit.people.length === 1 && !hit.moving;
 
-/** Marking a hit right a second time takes the mark back. */
-export function mark(hit, verdict) {
-  const marks = { right: without("right", hit.moment, hit.right), wrong: without("wrong", hit.moment) };
-  const isRepeat = verdict === "right" && marks.right.length < address.getAll("right").length;
-  if (!isRepeat) marks[verdict].push(hit.moment);
-  go({ ...marks, "min-score": null });
+/** The moments by which a hit may have been marked: its own, and `right`, which an earlier ranking gave it. */
+const momentsOf = (hit) => [hit.moment, hit.right];
+
+const hasMark = (hit, verdict) => state.address.getAll(verdict).some((each) => momentsOf(hit).includes(each));
+
+export const isMarkedRight = (hit) => hasMark(hit, "right");
+export const isMarkedWrong = (hit) => hasMark(hit, "wrong");
+
+/** Mark a hit "right" or "wrong", or with null take its mark back. Giving the same mark again changes nothing. */
+export function setMark(hit, verdict) {
+  if (verdict && hasMark(hit, verdict)) return;
+  const others = (name) => state.address.getAll(name).filter((each) => !momentsOf(hit).includes(each));
+  const marks = { right: others("right"), wrong: others("wrong") };
+  marks[verdict]?.push(hit.moment);
+  if (verdict === "wrong") tick(hit, false);
+  navigate({ ...marks, "min-score": null });
 }
 
-async function save(name) {
-  const replacing = `There is a classifier named “${name}” already. Its examples would be lost.`;
-  const isOther = status.classifiers.includes(name) && name !== address.get("classifier");
-  if (isOther && !(await confirmed("Replace the classifier?", replacing, "Replace"))) return;
-  await call("save_classifier", { address: String(address), name });
-  await refreshStatus();
-  ask({ classifier: name });
+async function saveClassifier(name) {
+  const warning = `There is a classifier named “${name}” already. Its examples would be lost.`;
+  const isAnother = state.status.classifiers.includes(name) && name !== state.address.get("classifier");
+  if (isAnother && !(await confirm("Replace the classifier?", warning, "Replace"))) return;
+  const isLastAction = beginAction();
+  await changeLibrary("save_classifier", { address: searchFields(), name });
   notify(`Saved “${name}”. The command line can use it too.`);
+  if (!isLastAction()) return;
+  const { listed, unlisted } = tickedHits();
+  searchFor({ classifier: name });
+  setTicks([...listed, ...unlisted]);
 }
 
+function markButton(mark) {
+  const title = `Take back “${mark.verdict}” for ${mark.film.name} at ${formatTime(mark.time, 1)}`;
+  const attributes = { type: "button", title, onclick: () => setMark(mark, null) };
+  return h(`button.${mark.verdict}`, attributes, thumbnail(mark), icon(mark.verdict));
+}
+
+/** Make the strip of marks. Its `draw(marks)` takes those of the server's reply to a search. */
 export function marksBar() {
-  const list = h(".marked");
+  const [count, list] = [h("strong"), h(".marked")];
   const name = h("input", {
     "aria-label": "Name of the classifier",
     placeholder: "Name this pose",
     required: true,
     maxlength: 80,
   });
-  const onsubmit = (event) => (event.preventDefault(), save(name.value.trim()).catch(complain));
+  const save = h("button.quiet", {}, "Save as classifier");
+
+  async function onsubmit(event) {
+    event.preventDefault();
+    save.disabled = true; // which also keeps Enter from sending the form again
+    await saveClassifier(name.value.trim()).catch(showError);
+    save.disabled = false;
+  }
+
   const element = h(
     ".marks",
     { hidden: true },
-    h("p", {}, h("strong", {}, "Learning from your marks"), "Click one to take it back."),
+    h("p", {}, count, "The results learn from them. Click one to take it back."),
+    h("form", { onsubmit }, name, save),
+    button("plain", null, "Clear", () => navigate({ right: null, wrong: null })),
     list,
-    h("form", { onsubmit }, name, h("button.quiet", {}, "Save as classifier")),
-    button("plain", null, "Clear", () => go({ right: null, wrong: null })),
   );
-  let shown = "";
+  const suggestName = whenChanged((classifier) => (name.value = classifier ?? ""));
+  let buttons = new Map();
 
-  function show(marks) {
-    const now = String(marks.map(({ verdict, moment }) => verdict + moment));
-    if (now === shown) return;
-    if (element.hidden) name.value = address.get("classifier") ?? "";
-    [shown, element.hidden] = [now, !marks.length];
-    fill(
-      list,
-      marks.map((each) => {
-        const title = `Take back “${each.verdict}” for ${each.film.name} at ${clock(each.time, 1)}`;
-        const onclick = () => go({ [each.verdict]: without(each.verdict, each.moment) });
-        return h(
-          `button.${each.verdict}`,
-          { type: "button", title, onclick },
-          still(each),
-          icon(each.verdict),
-        );
-      }),
-    );
+  function draw(marks) {
+    const keyOf = ({ verdict, moment }) => verdict + moment;
+    buttons = new Map(marks.map((mark) => [keyOf(mark), buttons.get(keyOf(mark)) ?? markButton(mark)]));
+    fill(list, [...buttons.values()]);
+    const right = marks.filter(({ verdict }) => verdict === "right").length;
+    fill(count, `Your marks: ${right} right, ${marks.length - right} wrong`);
+    suggestName(state.address.get("classifier"));
+    element.hidden = !marks.length;
   }
 
-  return { element, show };
+  return { element, draw };
 }

@@ -1,0 +1,109 @@
+// Frames of films with their stickmen. A stickman shows at once; its frame follows when it is in view.
+
+import { svg } from "./dom.js";
+import { boundingBox, clamp } from "./skeleton.js";
+import { stickman } from "./stickman.js";
+import { state } from "./store.js";
+
+const ASPECT = 3 / 2;
+const MAX_OVERFLOW = 1.2; // by which a figure or frame may overflow a card, so that it has no bars
+const MAX_ZOOM = 2;
+// Of a browser's six connections, one stays free for searching.
+const MAX_REQUESTS = Math.min(navigator.hardwareConcurrency + 1, 5);
+
+const waiting = new Set();
+let [loading, isYielding] = [0, false];
+
+export const frameUrl = (key, time) => `frames/${key}/${time.toFixed(3)}`;
+
+/** A URL for a frame that was missing. A browser would not ask again for the one that failed. */
+export const retryUrl = (key, time) => `${frameUrl(key, time)}?${encodeURIComponent(state.status.revision)}`;
+
+const observer = new IntersectionObserver(
+  (entries) => {
+    for (const { target, isIntersecting } of entries) waiting[isIntersecting ? "add" : "delete"](target);
+    loadNext();
+  },
+  { rootMargin: "300px" },
+);
+
+/** Stop waiting for the frames of an element that has left the page for good. */
+export function discard(element) {
+  for (const each of element.querySelectorAll(".still")) (observer.unobserve(each), waiting.delete(each));
+  element.remove();
+}
+
+/** While a search runs or a joint is dragged, frames are decoded one at a time, and leave it the other cores. */
+export function yieldToSearch(isOn) {
+  isYielding = isOn;
+  loadNext();
+}
+
+/** Ask again for the frames that were missing at an earlier revision: their drive may be back. */
+export function retryMissing() {
+  for (const element of document.querySelectorAll(".still.missing")) {
+    if (element.triedAt === state.status.revision) continue;
+    element.classList.remove("missing");
+    observer.observe(element);
+  }
+}
+
+function loadNext() {
+  for (const element of waiting) {
+    if (loading >= (isYielding ? 1 : MAX_REQUESTS)) return;
+    waiting.delete(element);
+    if (!element.isConnected) continue;
+    observer.unobserve(element);
+    loading += 1;
+    const { revision } = state.status;
+    element.load().then((outcome) => {
+      element.classList.add(outcome);
+      element.triedAt = revision;
+      if (outcome === "missing") retryMissing();
+      loading -= 1;
+      loadNext();
+    });
+  }
+}
+
+/** The part of a frame to show: as much as fills the card, closer for small figures, more for tall ones. */
+function crop(film, poses) {
+  const whole = [0, 0, film.width, film.height];
+  const [x, y, width, height] = poses.length ? boundingBox(poses, 0.45) : whole;
+  const filling = Math.min(film.width, film.height * ASPECT);
+  const needed = Math.max(Math.min(width, film.width), Math.min(height, film.height) * ASPECT);
+  const wide = needed > filling * MAX_OVERFLOW ? needed : clamp(needed * 1.25, filling / MAX_ZOOM, filling);
+  const corner = (middle, extent, side) =>
+    extent > side ? (side - extent) / 2 : clamp(middle - extent / 2, 0, side - extent);
+  return [
+    corner(x + width / 2, wide, film.width),
+    corner(y + height / 2, wide / ASPECT, film.height),
+    wide,
+    wide / ASPECT,
+  ];
+}
+
+/** Make a thumbnail of a hit, or of anything else with a `film`, a `time` and perhaps `people`. */
+export function thumbnail({ film, time, people = [] }) {
+  const poses = people.map((person) => person.points);
+  const image = svg("image", { width: film.width, height: film.height, preserveAspectRatio: "none" });
+  const view = {
+    viewBox: crop(film, poses).join(" "),
+    preserveAspectRatio: "xMidYMid slice",
+    "aria-hidden": "true",
+  };
+  const element = svg("svg.still", view, image, poses.map(stickman));
+  element.load = () =>
+    new Promise((resolve) => {
+      image.onload = () => resolve("loaded");
+      image.onerror = () => resolve("missing");
+      image.setAttribute("href", (image.hasAttribute("href") ? retryUrl : frameUrl)(film.key, time));
+    });
+  observer.observe(element);
+  return element;
+}
+
+/** The time of the frame that stands for a film: past a feature's titles, and well inside a clip. */
+export const posterTime = (film) => Math.min(film.seconds / 3, 300);
+
+export const poster = (film) => thumbnail({ film, time: posterTime(film) });
