@@ -60,9 +60,12 @@ def write_index(index: Any, path: Path) -> Checksums:
 
 
 def read_index(path: Path) -> Any:
-    """Return a file's FAISS index. Flat codes stay on disk, mapped into memory, until a search needs them."""
+    """Return a file's FAISS index. A fine one stays on disk, mapped into memory, until a search needs it."""
     import faiss
 
+    if not path.name.endswith(".fine.faiss"):  # FAISS copies inverted lists, so a map would double the memory
+        with path.open("rb") as file:
+            return faiss.read_index(faiss.PyCallbackIOReader(file.read))
     mapped = np.memmap(path, np.uint8, "r")
     index = faiss.read_index(faiss.ZeroCopyIOReader(faiss.swig_ptr(mapped), mapped.size))
     index.referenced_objects = [mapped]  # FAISS's way to keep alive what an index points into
