@@ -34,6 +34,7 @@ _CLOCK_UNIT = re.compile(r"(?:h+:)?m(?:m|in)?:s(?:s|ec)?(?:[.,]\w+)?")  # mm:ss
 _DECIMAL = re.compile(r"[-+]?[\d:]*([.,])\d+")
 _MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,'\s])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+_EXPONENT = re.compile(r"\d(?:\.\d+)?[eE][-+]?\d{1,2}")
 _ESCAPED_BYTE = re.compile(r"\\u(dc[89a-f][0-9a-f])")  # how our CSV files hold a name that is not UTF-8
 
 
@@ -97,7 +98,7 @@ class Row:
         if unit and unit not in _SECONDS_IN and not _CLOCK_UNIT.fullmatch(unit):
             raise self.error(f"the column {heading!r} is not in a known unit of time; give seconds or h:m:s")
         try:
-            time = parse_time(digits)
+            time = parse_time(f"{float(digits):f}" if _EXPONENT.fullmatch(digits) else digits)
         except Error as error:
             raise self.error(str(error)) from None
         return time if ":" in digits else round(time * _SECONDS_IN.get(unit, 1.0), 9)
@@ -131,7 +132,7 @@ class Row:
         """Return a numeric cell with a decimal point and without thousands separators."""
         if (cell := self.text(column)) is None:
             return None
-        cell = cell.replace("\N{MINUS SIGN}", "-")
+        cell = unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-")
         if match := _MAYBE_THOUSANDS.fullmatch(cell):
             if match[1] not in self.decimal_marks:
                 raise self.error(

@@ -15,6 +15,7 @@ SAVED = {
     "other header": " X ,Notes,FILE,Time\n1200.25,hm,films/é 1.mp4,1:23.5\n7,,b.png\n",
     "title, empty rows": "Poses; 2024,,\n\nfile,time,x,\n,,\nfilms/é 1.mp4,0:01:23.5,1200.25,\nb.png,,7\n,,",
     "tabs": "file\ttime\tx\nfilms\\é 1.mp4\t01:23,5\t1.200,25\nb.png\t\t7\n",
+    "exponents and wide digits": "file,time,x\nfilms/é 1.mp4,8.35E+01,1200.25\nb.png,,\uff17\n",
     "separator hint": 'sep=,\nfile,time,x\n"films/é 1.mp4", 83.5, "1,200.25"\nb.png,,7\n',
 }
 

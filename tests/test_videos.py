@@ -106,6 +106,21 @@ def test_a_seek_gives_the_very_frames_of_a_full_reading(film, name):
             assert not any(frame.damaged for frame in frames)
 
 
+@pytest.mark.parametrize("name", KINDS)
+@pytest.mark.parametrize("start", [0.0, 6.08])
+def test_a_draft_reading_gives_every_frame_and_decodes_a_skipped_one_on_demand(film, name, start):
+    frames = list(read_frames(film(name), start, draft=True))
+    numbers = range(round(start * 25), COUNT)
+    assert [round(frame.time * 25) for frame in frames] == list(numbers)
+    decoded = [frame for frame in frames if frame.decoded]
+    assert seen(decoded) == timeline(round(frame.time * 25) for frame in decoded)
+    assert seen(frames[20:30]) == timeline(numbers[20:30])
+    assert frames[0].decoded and frames[-1].decoded and not any(frame.damaged for frame in frames)
+    assert all(earlier.decoded or later.decoded for earlier, later in pairwise(frames))
+    if name in ("h264.mp4", "hevc.mp4", "h264.mkv", "open-gop.ts"):
+        assert len(decoded) < 0.85 * len(frames)
+
+
 @pytest.mark.parametrize("name", ["h264.mp4", "no-duration.mkv", "b-frames.avi", "open-gop.ts", "mpeg2.vob"])
 @pytest.mark.parametrize("time", [14.0, 9999.0])
 def test_a_time_past_the_end_says_how_long_the_video_is(film, name, time):
@@ -268,6 +283,9 @@ def test_reading_goes_on_after_a_damaged_stretch_and_tells_of_it(film, tmp_path,
     assert seen(frames[:50] + frames[-50:]) == timeline([*range(50), *range(COUNT - 50, COUNT)])
     assert [frame.time for frame in frames] == [frame.time for frame in read_frames(path)]
     assert probe_media(path).damage or any(frame.damaged for frame in frames)
+    draft = list(read_frames(path, draft=True))
+    assert seen(draft[:20] + draft[-20:]) == seen(frames[:20] + frames[-20:])
+    assert probe_media(path).damage or any(frame.damaged for frame in draft)
 
 
 def test_a_time_in_the_unwritten_half_of_a_download_is_refused(film, tmp_path):

@@ -72,7 +72,7 @@ def _probe(file: MediaFile) -> MediaInfo:
 
 
 def read_frames(
-    path: Path, start: float = 0.0, decoders: "DecoderPool | None" = None
+    path: Path, start: float = 0.0, decoders: "DecoderPool | None" = None, draft: bool = False
 ) -> Generator[Frame, None, None]:
     """Yield the frame that is showing at a time and all that follow, in rising time. A picture has one.
 
@@ -80,6 +80,8 @@ def read_frames(
         path: A video or a picture.
         start: Seconds from its start.
         decoders: Keeps the video open for the next call.
+        draft: Decode less, as for indexing. Frames that no other refers to may be skipped (see
+            `Frame.decoded`), and B-frames are not deblocked. All frames come, with their exact times.
 
     Raises:
         ReadError: The system failed to read the file.
@@ -92,7 +94,7 @@ def read_frames(
     else:
         from posesearch.media import videos
 
-        yield from videos.read(path, start, decoders)
+        yield from videos.read(path, start, decoders, draft)
 
 
 def read_frame(path: Path, at: float | None = None, decoders: "DecoderPool | None" = None) -> Frame:

@@ -95,6 +95,7 @@ class VideoFrame:
     """A `Frame` that converts its pixels when they are first asked for."""
 
     time = 0.0
+    decoded = True
     damaged = False
 
     def __init__(self, renderer: Renderer, frame: av.VideoFrame, pixel_aspect: av.AVRational) -> None:

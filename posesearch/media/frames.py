@@ -36,6 +36,10 @@ class Frame(Protocol):
         """The displayed frame, `THUMBNAIL_WIDTH` on its longer side. Cheap enough for every frame."""
 
     @property
+    def decoded(self) -> bool:
+        """False for a frame that a draft reading has skipped. Its pixels can be had, but slowly."""
+
+    @property
     def damaged(self) -> bool:
         """Whether data in this frame, or between it and the one before, failed to decode."""
 

@@ -53,6 +53,7 @@ class Picture:
     image: Image
     damaged: bool = False
     time: float = 0.0
+    decoded: bool = True
 
     @cached_property
     def thumbnail(self) -> Image:

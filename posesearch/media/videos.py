@@ -1,7 +1,8 @@
 """Decoding a video from any time on, with the same frames and times as from its start."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, suppress
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -11,21 +12,29 @@ from posesearch.errors import Error
 from posesearch.media.containers import Video, open_video
 from posesearch.media.decoder_pool import DecoderPool
 from posesearch.media.display import Renderer, StreamHeader, VideoFrame
-from posesearch.media.frames import TIME_TOLERANCE
+from posesearch.media.frames import TIME_TOLERANCE, Frame
+from posesearch.media.skipping import FrameSkipper, Gap, SkippedFrame, can_skip
 from posesearch.media.timestamps import Clock
 from posesearch.refs import format_time
+
+AnyFrame = VideoFrame | SkippedFrame
 
 _MOST_HELD_BYTES = 1 << 25  # of packets, while looking for a later key frame
 
 
-def read(path: Path, start: float, decoders: DecoderPool | None = None) -> Generator[VideoFrame, None, None]:
-    """Seek to before `start`; where decoding can only begin after it, try again from further back."""
+def read(
+    path: Path, start: float, decoders: DecoderPool | None = None, draft: bool = False
+) -> Generator[AnyFrame, None, None]:
+    """Yield a video's frames as `media.read_frames` describes.
+
+    It seeks to before `start`. Where decoding can only begin after that, it tries from further back.
+    """
     wanted, back = start + TIME_TOLERANCE, 0.0
     while True:
         with decoders.lend(path) if decoders and start > back + TIME_TOLERANCE else open_video(path) as video:
             settled = wanted - Clock.run_up(video)
             seek = settled - back if settled - back > TIME_TOLERANCE else None
-            decoding = Decoding(video, seek, wanted)
+            decoding = Decoding(video, seek, wanted, draft)
             frames = _rising(decoding.frames())
             showing = next(frames, None)
             if seek is not None and (showing is None or showing.time > settled):
@@ -44,27 +53,55 @@ def read(path: Path, start: float, decoders: DecoderPool | None = None) -> Gener
             return
 
 
-class Decoding:
-    """One pass of the decoder, from the start or after a seek, going on past packets that fail."""
+def _frames_at(path: Path, times: Sequence[float]) -> list[Frame]:
+    """Return the frames that are showing at some rising times, which lie close together."""
+    found: list[Frame] = []
+    with closing(read(path, times[0])) as frames:
+        showing = next(frames)
+        for time in times:
+            while showing.time < time - TIME_TOLERANCE and (following := next(frames, None)):
+                showing = following
+            found.append(showing)
+    return found
 
-    def __init__(self, video: Video, seek: float | None, wanted: float) -> None:
+
+class Decoding:
+    """One pass of the decoder, going on past packets that fail.
+
+    Args:
+        video: The open file.
+        seek: The time before which to start, at a key frame; None for the start of the file.
+        wanted: The time of the first frame that matters. Some before it are left out.
+        draft: Whether to decode less, as `media.read_frames` describes.
+
+    Attributes:
+        failures: The times of failed packets that no frame has told of yet.
+        end: When the latest packet or frame so far stops showing.
+    """
+
+    def __init__(self, video: Video, seek: float | None, wanted: float, draft: bool) -> None:
         self._video, self._wanted = video, wanted
-        self.failures: list[float] = []  # the times of failed packets that no frame has told of yet
-        self.end = 0.0  # when the latest packet or frame so far stops showing
+        self.failures: list[float] = []
+        self.end = 0.0
         self._first_key: float | None = None
         # An index may call any packet a key frame. H.264's decoder itself waits for a whole picture.
         self._is_whole = seek is None or video.decoder.name == "h264"
         self._closest = 0.0  # the latest time so far that is not after `wanted`
+        self._skips_run_up = can_skip(video) or (video.decoder.name == "h264" and video.format != "mpeg")
+        self._skipper = FrameSkipper() if draft and can_skip(video) else None
         if not video.decoder.is_open:
             video.decoder.thread_count = 1
-        if video.decoder.name == "h264":
-            # A tenth faster. No other frame refers to these, so their slight blockiness does not spread.
-            video.decoder.options["skip_loop_filter"] = "noref"
+        if draft and video.decoder.name == "h264":
+            # Deblocking takes up to 30% of the time. Without it, joints in HD move no more than when the
+            # picture is shifted by a pixel. In SD only B-frames go without, whose errors do not build up.
+            is_hd = min(video.decoder.width, video.decoder.height) >= 720
+            video.decoder.options["skip_loop_filter"] = "all" if is_hd else "bidir"
         if video.decoder.name == "mpeg4" and seek is not None:
             _introduce_encoder(video)
         self._packets = video.packets() if seek is None else _from_key_frame(video, seek)
 
-    def frames(self) -> Iterator[VideoFrame]:
+    def frames(self) -> Iterator[AnyFrame]:
+        """Yield the frames in the order in which the decoder gives them, with the skipped ones between."""
         video, header, clock = self._video, StreamHeader.of(self._video.stream), Clock(self._video)
         renderer = None
         aspects: dict[int | None, av.AVRational] = {}
@@ -80,6 +117,10 @@ class Decoding:
                 if not (self._is_whole or frame.key_frame):
                     continue
                 self._is_whole = True
+                skipped = self._skipper.skipped_before(time) if self._skipper else []
+                if skipped and renderer:
+                    gap = Gap([round(t, 6) for t in skipped], renderer.size, partial(_frames_at, video.path))
+                    yield from (SkippedFrame(gap, number) for number in range(len(skipped)))
                 renderer = renderer or Renderer(video.stream, frame, header)
                 shown = VideoFrame(renderer, frame, aspect)
                 later = [failure for failure in self.failures if failure > time]
@@ -89,19 +130,22 @@ class Decoding:
                 yield shown
 
     def _decode(self, packet: av.Packet | None) -> list[av.VideoFrame]:
+        """Give the decoder a packet, or None at the end, and return the frames that come out."""
         video = self._video
         time = None if packet is None else video.shown_at(packet)
+        may_skip = False
         if packet is not None and time is not None:
             if self._first_key is None and packet.is_keyframe:
                 self._first_key = time
             if not packet.is_discard and video.format != "mpeg":
                 self.end = max(self.end, time + video.ticks(packet) * video.tick)
-        if video.decoder.name == "h264" and video.format != "mpeg":
             # On the way to the wanted frame, only frames that others refer to matter.
-            is_passed = time is not None and time < self._closest
-            video.decoder.skip_frame = "NONREF" if is_passed else "DEFAULT"
-            if time is not None and time <= self._wanted:
+            may_skip = self._skips_run_up and time < self._closest
+            if time <= self._wanted:
                 self._closest = max(self._closest, time)
+            if self._skipper and not packet.is_discard:
+                may_skip |= self._skipper.may_skip(packet, time, is_needed=time <= self._wanted)
+        video.decoder.skip_frame = "NONREF" if may_skip else "DEFAULT"
         if video.lost:
             self.failures.append(time or 0.0)
             video.lost = 0
@@ -113,19 +157,19 @@ class Decoding:
             return []
 
     def _is_due(self, time: float | None) -> bool:
-        """Whether a frame should decode. A recording may start between key frames: that is no damage."""
+        """Return whether a frame should decode: a recording may start between key frames."""
         return self._first_key is not None and (time is None or time >= self._first_key)
 
 
 def _introduce_encoder(video: Video) -> None:
-    """Only the first packet may name Xvid or DivX, whose quirks the decoder must then copy."""
+    """Decode the first packet: only it may name Xvid or DivX, whose quirks the decoder must copy."""
     with open_video(video.path) as opened, closing(opened.demux()) as packets, suppress(av.FFmpegError):
         video.decoder.decode(next(packets, None))
     video.decoder.flush_buffers()
 
 
 def _from_key_frame(video: Video, seek: float) -> Iterator[av.Packet]:
-    """Packets from the last key frame between where a seek lands and its goal, or else from the next."""
+    """Yield packets from the last key frame between where a seek lands and its goal, or else the next."""
     packets = video.packets(seek)
     held: list[av.Packet] = []
     size = 0
@@ -145,7 +189,7 @@ def _from_key_frame(video: Video, seek: float) -> Iterator[av.Packet]:
     yield from packets
 
 
-def _rising(frames: Iterator[VideoFrame]) -> Iterator[VideoFrame]:
+def _rising(frames: Iterator[AnyFrame]) -> Iterator[AnyFrame]:
     """Drop frames whose stamps repeat or stray, so that times rise."""
     before, held = -1.0, next(frames, None)
     if held is None:

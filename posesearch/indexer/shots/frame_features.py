@@ -1,4 +1,4 @@
-"""Tiny copies of frames, and the measures by which shots are told apart."""
+"""Frames reduced to 64 x 36 pixels, and the measures of their difference by which cuts are found."""
 
 from functools import cached_property
 
@@ -11,13 +11,23 @@ from posesearch.media import Frame
 SIZE = (64, 36)  # whatever the frame's shape
 NOISE = 4.0  # grey levels added to every scale, so that grain in black is not magnified
 FLAT = 2.0  # grey levels of contrast under which a frame shows nothing
-MOST_A_PIXEL = 0.36  # a larger difference counts no more, so a small thing that moves counts for little
+MAX_PIXEL_CHANGE = 0.36  # a larger difference counts no more, so a small thing that moves counts for little
 
 Box = tuple[int, int, int, int]
 
 
-class Glance:
-    """A frame's time and its picture at `SIZE`. Brightness and contrast leave out black bars."""
+class FrameFeatures:
+    """A frame's picture at `SIZE`, and its statistics in grey levels, which leave out black bars.
+
+    Attributes:
+        time: When the frame is shown.
+        colours, grey: The picture, in RGB and in grey.
+        box: The part of it within any black bars.
+        mean, contrast: The mean and the standard deviation of the grey there.
+        brightness, spread: The scales by which `change` divides a difference.
+        is_blank: Whether it is all black or all white, as amid a fade.
+        is_faint: Whether it is nearly so.
+    """
 
     def __init__(self, frame: Frame) -> None:
         self.time = frame.time
@@ -29,16 +39,20 @@ class Glance:
         self.brightness = (self.mean**2 + self.contrast**2) ** 0.5 + NOISE
         self.spread = 2 * self.contrast + NOISE
         is_extreme = not 30 < self.mean < 225
-        self.is_blank = is_extreme and self.contrast < FLAT  # all black or all white, as amid a fade
+        self.is_blank = is_extreme and self.contrast < FLAT
         self.is_faint = is_extreme and self.contrast < 2 * FLAT
 
     @cached_property
     def edges(self) -> np.ndarray:
+        """The Laplacian of the grey picture."""
         return cv2.Laplacian(self.grey, cv2.CV_32F)
 
 
-def change(earlier: Glance, later: Glance, follow_pan: bool) -> NDArray[np.float64]:
-    """(2,) mean difference: as a share of the brightness, and with brightness and contrast made equal."""
+def change(earlier: FrameFeatures, later: FrameFeatures, follow_pan: bool) -> NDArray[np.float64]:
+    """Return two mean differences: as a share of the brightness, and with brightness and contrast made equal.
+
+    With `follow_pan`, the pictures are first shifted so that their middles match.
+    """
     box = _union(earlier, later)
     first, second = _crop(earlier.colours, box), _crop(later.colours, box)
     if follow_pan:
@@ -48,25 +62,25 @@ def change(earlier: Glance, later: Glance, follow_pan: bool) -> NDArray[np.float
     offset = later.mean / later.spread - earlier.mean / earlier.spread
     plain = cv2.addWeighted(first, gain, second, -gain, 0, dtype=cv2.CV_32F)
     equal = cv2.addWeighted(first, 1 / earlier.spread, second, -1 / later.spread, offset, dtype=cv2.CV_32F)
-    capped = [cv2.convertScaleAbs(gaps, alpha=255 / MOST_A_PIXEL) for gaps in (plain, equal)]
-    return np.array([cv2.norm(gaps, cv2.NORM_L1) for gaps in capped]) * (MOST_A_PIXEL / 255 / first.size)
+    capped = [cv2.convertScaleAbs(gaps, alpha=255 / MAX_PIXEL_CHANGE) for gaps in (plain, equal)]
+    return np.array([cv2.norm(gaps, cv2.NORM_L1) for gaps in capped]) * (MAX_PIXEL_CHANGE / 255 / first.size)
 
 
-def distance(first: Glance, second: Glance) -> float:
-    """The root mean square difference, in grey levels."""
+def distance(first: FrameFeatures, second: FrameFeatures) -> float:
+    """Return the root mean square difference, in grey levels."""
     return cv2.norm(first.colours, second.colours) / first.colours.size**0.5
 
 
-def likeness(first: Glance, second: Glance) -> float:
-    """The correlation of two pictures: near 1 if only their light or focus differs."""
+def correlation(first: FrameFeatures, second: FrameFeatures) -> float:
+    """Return the correlation of two pictures: near 1 if only their light or focus differs."""
     box = _union(first, second)
-    one, other = (_crop(glance.colours, box).astype(np.float32).ravel() for glance in (first, second))
+    one, other = (_crop(frame.colours, box).astype(np.float32).ravel() for frame in (first, second))
     one, other = one - one.mean(), other - other.mean()
     return float(one @ other / (np.sqrt(one @ one) * np.sqrt(other @ other) + 1))
 
 
-def detour(first: Glance, middle: Glance, last: Glance) -> float:
-    """How far a picture is from the mean of two others, as a share of their distance.
+def blend_error(first: FrameFeatures, middle: FrameFeatures, last: FrameFeatures) -> float:
+    """Return how far a picture is from the mean of two others, as a share of their distance.
 
     0 in a dissolve between still pictures; 0.87 for three unrelated ones, as in fast motion.
     """
@@ -74,16 +88,16 @@ def detour(first: Glance, middle: Glance, last: Glance) -> float:
     return cv2.norm(middle.colours, mean) / (cv2.norm(first.colours, last.colours) + 1)
 
 
-def sharpness(first: Glance, middle: Glance, last: Glance) -> float:
-    """A picture's edge strength over the mean of two others': 1 in a fade, 0.71 in a mix of two shots."""
+def sharpness(first: FrameFeatures, middle: FrameFeatures, last: FrameFeatures) -> float:
+    """Return a picture's edge strength over the mean of two others': 1 in a fade, 0.71 in a dissolve."""
     left, top, right, bottom = _union(first, last)
     box = left + 1, top + 1, right - 1, bottom - 1
     before, between, after = (cv2.norm(_crop(each.edges, box)) for each in (first, middle, last))
     return 2 * between / (before + after + 1)
 
 
-def _pan(earlier: Glance, later: Glance) -> tuple[int, int]:
-    """By how many pixels the middle of one picture has moved in the next."""
+def _pan(earlier: FrameFeatures, later: FrameFeatures) -> tuple[int, int]:
+    """Return by how many pixels the middle of one picture has moved in the next."""
     box = _union(earlier, later)
     first, second = _crop(earlier.grey, box), _crop(later.grey, box)
     top, left = first.shape[0] // 4, first.shape[1] // 3
@@ -93,13 +107,13 @@ def _pan(earlier: Glance, later: Glance) -> tuple[int, int]:
 
 
 def _moved(picture: np.ndarray, x: int, y: int) -> np.ndarray:
-    """The part of a picture that was in view before its content moved by (x, y)."""
+    """Return the part of a picture that was in view before its content moved by (x, y)."""
     height, width = picture.shape[:2]
     return picture[max(0, y) : height + min(0, y), max(0, x) : width + min(0, x)]
 
 
 def _within_bars(grey: np.ndarray) -> Box:
-    """Left, top, right and bottom of the picture, less the pixels that it shares with a bar."""
+    """Return the left, top, right and bottom of the picture, less the pixels that it shares with a bar."""
     lit = cv2.threshold(grey, 2 + 0.04 * cv2.minMaxLoc(grey)[1], 1, cv2.THRESH_BINARY)[1]
     left, top, width, height = cv2.boundingRect(lit)
     if width < SIZE[0] // 4 or height < SIZE[1] // 4:
@@ -108,7 +122,7 @@ def _within_bars(grey: np.ndarray) -> Box:
     return left + across, top + down, left + width - across, top + height - down
 
 
-def _union(first: Glance, second: Glance) -> Box:
+def _union(first: FrameFeatures, second: FrameFeatures) -> Box:
     a, b = first.box, second.box
     return min(a[0], b[0]), min(a[1], b[1]), max(a[2], b[2]), max(a[3], b[3])
 
