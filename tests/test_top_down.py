@@ -160,7 +160,11 @@ def test_a_library_whose_folder_has_moved_still_answers_and_takes_the_new_place(
 def test_the_fingerprint_follows_weights_and_settings_but_not_names_or_layout(folder, tmp_path):
     copy = shutil.copytree(folder, tmp_path / "copy")
     (copy / "pose.onnx").rename(copy / "körper.onnx")
-    config = "\ufeff# notes\n" + CONFIG.replace("pose.onnx", "körper.onnx") + "margin = 1.25\n"
+    config = (
+        "\ufeff# notes\n"
+        + CONFIG.replace("pose.onnx", "körper.onnx").replace("BGR", "bgr")
+        + "margin = 1.25\n"
+    )
     (copy / "estimator.toml").write_bytes(config.replace("\n", "\r\n").encode())
     assert fingerprint(ESTIMATORS.spelling(copy / "estimator.toml")) == fingerprint(str(folder))
     loaded = load_estimator(copy)

@@ -63,7 +63,7 @@ LAYOUTS = {
     "frame_id": with_images(lambda n: {"file_name": "film.mp4", "frame_id": n}),
     "counted from one": with_images(lambda n: {"file_name": "film.mp4", "frame": n + 1}),
     "numbered pictures": with_images(lambda n: {"file_name": f"images/take2/{n:06}.jpg"}),
-    "at twice the size": with_images(lambda n: {"frame_id": n, "width": 640, "height": 360}, scale=2),
+    "at twice the size": with_images(lambda n: {"frame_id": n, "width": 640, "height": "360"}, scale=2),
     "ids are frames": {
         "images": [{"id": n, "file_name": "renamed.mov"} for n in FRAMES],
         "annotations": results(lambda n: {"image_id": n}),
@@ -192,6 +192,7 @@ def test_poses_in_the_stored_pixels_of_an_anamorphic_video_are_stretched_with_it
         (results(lambda n: {"frame_id": float("nan")}), "without a frame number"),
         (with_images(lambda n: {"file_name": f"{'ab'[n % 2]}.mp4", "frame_id": n}), "describes 2 videos"),
         (openpose(0), "name its folder"),
+        ([{"frame": 7, "people": [{"pose_keypoints_2d": [9] * 63}]}], "21 points in frame 7"),
         ([{"frame_id": 0, "instances": []}], "holds nobody"),
         ([], "holds nobody"),
         ({"poses": 1}, "is not COCO keypoints"),

@@ -77,7 +77,7 @@ def read_video_keypoints(path: Path, video: Path) -> VideoKeypoints:
             _track_numbers(people.annotations)[order],
             np.sort(numbers),
             "instance_info" in content and numbers.min() > 0,  # as MMPose's demo scripts count
-            _stated_size(images[0]),
+            _stated_size(path, images[0]),
         )
 
 
@@ -128,8 +128,8 @@ def _as_coco(path: Path, content: Any, video: Path) -> Json:
     for entry in entries:
         number = _frame_number(path, entry)
         images[number] = {"id": number, "width": entry.get("width"), "height": entry.get("height")}
-        people = entry.get("instances", entry.get("people", [entry]))
-        annotations += [_with_keypoints(person) | {"image_id": number} for person in people]
+        people = entry.get("instances", entry.get("people", [entry] if "keypoints" in entry else []))
+        annotations += [_with_keypoints(path, person | {"image_id": number}) for person in people]
     openpose = [
         {"id": f"OpenPose {count}", "keypoints": names} for count, names in OPENPOSE_SKELETONS.items()
     ]
@@ -152,9 +152,14 @@ def _with_their_images(document: Json) -> list[Json]:
     return people if is_numbered_by_people else [*images.values(), *people]
 
 
-def _with_keypoints(person: Json) -> Json:
+def _with_keypoints(path: Path, person: Json) -> Json:
     """Return a person with their points under COCO's key, if they are under OpenPose's."""
     if flat := person.get("pose_keypoints_2d") or person.get("pose_keypoints"):
+        if len(flat) / 3 not in OPENPOSE_SKELETONS:
+            raise Error(
+                f"{path} has somebody with {len(flat) / 3:g} points in frame {person['image_id']}; "
+                "give the output of OpenPose's BODY_25, COCO or MPI model"
+            )
         return person | {"keypoints": flat, "category_id": f"OpenPose {len(flat) // 3}"}
     return person
 
@@ -214,6 +219,10 @@ def _track_numbers(annotations: list[Json]) -> Ints:
     return np.array([numbers.setdefault(each, len(numbers)) for each in ids])
 
 
-def _stated_size(image: Json) -> tuple[float, float] | None:
-    size = image["width"], image["height"]
-    return size if all(isinstance(side, int | float) and 1 <= side < coco.FARTHEST for side in size) else None
+def _stated_size(path: Path, image: Json) -> tuple[float, float] | None:
+    """Return an image's width and height. Programs that do not know them write nothing, 0 or -1."""
+    try:
+        width, height = float(image["width"] or 0), float(image["height"] or 0)
+    except (ValueError, OverflowError):
+        raise Error(f'{path} has a "width" or "height" that is not a number; correct it') from None
+    return (width, height) if 1 <= width < coco.FARTHEST and 1 <= height < coco.FARTHEST else None

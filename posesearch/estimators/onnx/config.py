@@ -29,7 +29,7 @@ class NetworkConfig(Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tru
     """
 
     file: Annotated[str, Meta(pattern=r"^[^\x00]+$")]
-    channels: Literal["RGB", "BGR"] = "RGB"
+    channels: Literal["RGB", "BGR", "rgb", "bgr"] = "RGB"
     mean: tuple[Level, Level, Level] = (0.0, 0.0, 0.0)
     std: tuple[Spread, Spread, Spread] = (1.0, 1.0, 1.0)
     size: tuple[Side, Side] | None = None
@@ -69,7 +69,10 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
 
     def settings(self) -> str:
         """Return as JSON everything but the files' names, however the file was laid out."""
-        tables = [msgspec.structs.replace(table, file="") for table in (self.detector, self.pose)]
+        tables = [
+            msgspec.structs.replace(table, file="", channels=table.channels.upper())
+            for table in (self.detector, self.pose)
+        ]
         return msgspec.json.encode(tables).decode()
 
 
