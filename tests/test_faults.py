@@ -162,6 +162,15 @@ def test_a_second_indexer_learns_that_it_waits_and_can_give_up(library, film):
     assert library.remove(offline=True, wait=False) == []
 
 
+def test_a_library_in_a_read_only_folder_says_that_it_cannot_be_changed(library, film, monkeypatch):
+    def refuse(*arguments):  # permissions do not stop root
+        raise PermissionError(errno.EACCES, "Permission denied")
+
+    monkeypatch.setattr("filelock.FileLock.acquire", refuse)
+    with pytest.raises(Error, match="cannot be changed"):
+        library.index(film)
+
+
 def test_an_impossible_number_of_jobs_is_refused(cli, film):
     code, _, err = cli("index", film, "--jobs", "9" * 20)
     assert code == 1 and "ask for 1 to" in err

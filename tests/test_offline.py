@@ -5,15 +5,18 @@ import os
 import shutil
 import unicodedata
 from pathlib import Path
+from urllib.parse import urlencode
 
 import numpy as np
 import pytest
+from served import serving
 
-from posesearch import Error, Library, load_pose, save_hits
+from posesearch import Error, Library, load_pose, media, save_hits
 from posesearch.db import files as files_module
 from posesearch.db import inodes
 from posesearch.demo import Actor, Shot, write_film, write_picture
 from posesearch.media import content
+from posesearch.web import previews
 
 CHANGED = "changed since it was indexed"
 HIPS = load_pose("hips")
@@ -189,6 +192,8 @@ def test_an_overwritten_film_is_never_exported(library, put, cli, tmp_path, name
     code, _, err = cli("query", "--pose", "hips", "-o", tmp_path / name)
     assert code == 1 and CHANGED in err and not (tmp_path / name).exists()
     assert CHANGED in cli("query", "--pose", "hips").out and states(library) == ["offline"]
+    (hit,) = json.loads(cli("query", "--pose", "hips", "--format", "json").out)
+    assert (hit["offline"], hit["offline_reason"]) == (True, CHANGED)
 
 
 def test_a_hit_shows_nothing_of_a_film_that_changes_after_the_search(library, put, tmp_path):
@@ -237,6 +242,31 @@ def test_imported_poses_are_not_drawn_on_another_picture(library, tmp_path):
     assert hit.offline_reason == CHANGED
     library.index_keypoints(tmp_path / "k.json")
     assert states(library) == ["complete"]
+
+
+def test_the_page_shows_nothing_of_an_overwritten_film_and_the_original_once_it_is_back(library, put):
+    library.index(path := put("hips", "a.mp4"))
+    original = previews.jpeg(media.read_frame(path, 0.2))
+    with serving(library.path) as site:
+        (hit,) = site.call("search", address="pose=hips", top=1)["hits"]
+        frame, clip = (f"{kind}/{hit['film']['key']}/0.200" for kind in ("frames", "clips"))
+        put("t-pose", "a.mp4")
+        assert site.get(frame).content == b"" and site.get(f"{clip}/0.600").status_code != 200
+        assert CHANGED in site.post("playback", moment=hit["moment"], start=0, end=0.6).text
+        assert CHANGED in site.post("export", address="pose=hips", hits=[hit], suffix=".mp4").text
+        (again,) = site.call("search", address=urlencode({"moment": hit["moment"]}), top=1)["hits"]
+        assert again["score"] == pytest.approx(1, abs=0.01)  # the stored pose, not the new film's
+        put("hips", "a.mp4")
+        assert site.get(frame).content == original and site.get(f"{clip}/0.600").status_code == 200
+
+
+def test_removing_a_folder_in_the_page_keeps_the_copies_in_other_folders(library, put):
+    library.index([original := put("hips", "drive/a.mp4"), copy := put("hips", "laptop/a.mp4")])
+    unplug(original.parent)
+    with serving(library.path) as site:
+        (film,) = site.call("films", text=str(copy.parent), videos_only=False, top=9)["films"]
+        site.call("remove", films=[film["key"]], text=str(copy.parent))
+    assert [file.paths for file in library.files()] == [(original,)]
 
 
 def test_hog_is_not_stored_from_a_changed_film(library, put, demo_query):

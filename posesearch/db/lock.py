@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from posesearch.db.store import Store
+from posesearch.errors import Error
 
 POLL_SECONDS = 0.25
 
@@ -19,6 +20,9 @@ def indexing_lock(store: Store, waiting: Callable[[], None] = lambda: None) -> I
     Args:
         store: The library.
         waiting: Called four times a second while another holds the lock. An exception from it gives up.
+
+    Raises:
+        Error: The library's folder is read-only.
     """
     from filelock import FileLock, Timeout
 
@@ -30,6 +34,10 @@ def indexing_lock(store: Store, waiting: Callable[[], None] = lambda: None) -> I
         except Timeout:
             waiting()
             return False
+        except OSError as error:
+            raise Error(
+                f"{store.path} cannot be changed ({error.strerror}); copy it to a folder where you may write"
+            ) from error
 
     if not acquired(0):
         log.info("Waiting for another indexer to finish with %s", store.path)

@@ -110,6 +110,7 @@ class Hit(Mapping[str, Any]):
 
     def record(self) -> dict[str, Any]:
         """Return the hit as `query --format json` prints it."""
+        reason = self.offline_reason
         return {
             "ref": self.ref,
             "path": str(self.path),
@@ -117,7 +118,7 @@ class Hit(Mapping[str, Any]):
             "mirrored": self.mirrored,
             "box": rounded(self.person.box),
             **({"partner_box": rounded(self.partner.box)} if self.partner else {}),
-        } | ({"offline": True} if self.offline else {})
+        } | ({"offline": True, "offline_reason": reason} if reason else {})
 
 
 class Hits(list[Hit]):
