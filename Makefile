@@ -15,6 +15,7 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 benchmark: $(VENV)/installed-dev
 	$(BIN)/python benchmarks/run.py $(DATA)

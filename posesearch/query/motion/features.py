@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from posesearch.pose.poses import Floats, Ints, Poses
+from posesearch.pose.plane import gaze, plane, waves
+from posesearch.pose.poses import Floats, Ints
 from posesearch.pose.skeleton import LIMBS, PART, STICK_ENDS, points
 from posesearch.query.motion.resampling import RATE, Samples
 
@@ -64,24 +65,6 @@ WIDTHS = {"direction": 6, "place": 8, "velocity": 3, "swing": 5, "facing": 4}
 DIMENSIONS = sum(WIDTHS[measure.kind] for measure in MEASURES)
 # The dimensions that sketch a pose: the cosine and sine of each direction, which is the first kind.
 SKETCH = np.ravel([order * len(KINDS["direction"]) + np.arange(len(KINDS["direction"])) for order in (0, 3)])
-
-
-def plane(poses: Poses, which: list[int] | Ints) -> np.ndarray:
-    """(P, N) complex positions of some points."""
-    return np.ascontiguousarray(poses.points, np.float32).view(np.complex64)[..., 0].T[which]
-
-
-def gaze(poses: Poses) -> Floats:
-    """(N,) a phase from -1.5, for a face in profile to the picture's left, to 1.5."""
-    nose, left, right = plane(poses, points("nose", "left_ear", "right_ear")).real
-    known = (poses.points[:, points("left_ear", "right_ear"), 3] > 0).all(1)
-    return 1.5 * np.tanh(8 * (nose - (left + right) / 2) / poses.torso_length) * known
-
-
-def waves(phases: list[Floats]) -> Floats:
-    """(2K, ...) whose inner product is the mean cosine of the differences of K phases."""
-    stacked = np.stack(phases, dtype=np.float32)
-    return np.concatenate([np.cos(stacked), np.sin(stacked)]) * np.float32(len(phases) ** -0.5)
 
 
 def lifted(speeds: list[Floats], rest: float) -> Floats:

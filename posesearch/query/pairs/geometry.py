@@ -5,10 +5,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from posesearch.pose.plane import gaze, plane, waves
 from posesearch.pose.poses import Flags, Floats, Ints, Poses
 from posesearch.pose.skeleton import points
 from posesearch.pose.tracks import ranges
-from posesearch.query.motion.features import gaze, plane, waves
 
 PLACING = 0.3  # of a pair's score, which leaves about as much for each of the two bodies
 ARMS_LENGTH = 1.5  # torso lengths; distances are told apart finely below it and coarsely above
