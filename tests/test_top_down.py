@@ -16,10 +16,10 @@ from networks import CONFIG, draw, figure, write_estimator
 import posesearch
 from posesearch import Error, Library, media
 from posesearch.estimators import ESTIMATORS, fingerprint, load_estimator
+from posesearch.estimators.onnx.geometry import same_person
 from posesearch.estimators.onnx.keypoints import decode_heatmaps
 from posesearch.estimators.onnx.landmarks import to_poses
 from posesearch.estimators.onnx.network import Network
-from posesearch.estimators.onnx.ownership import same_person, without_borrowed_limbs
 from posesearch.pose.poses import Poses
 from posesearch.pose.skeleton import COCO, COCO_NAMES, POINT
 
@@ -237,15 +237,6 @@ def test_joints_that_the_network_cannot_see_hang_below_the_shoulders_unseen():
     assert not bust.visibility[0, 1:5].any() and not bust.visibility[0, 6:].any()
     assert 0.7 < bust.torso_length / whole.torso_length < 1.5
     assert (np.diff(bust.sticks[0, [0, 1, 2, 3, 4, 6, 7, 8, 9], :, 1]) > 10).all()
-
-
-def test_a_limb_that_two_people_claim_stays_with_the_one_who_shows_it_more_clearly():
-    elbow, wrist = (RIGHT[COCO_NAMES.index(name)] for name in ("right_elbow", "right_wrist"))
-    borrower = scored(LEFT, left_knee=(*elbow + 2, 1.1), left_ankle=(*wrist - 2, 1.1))
-    people = without_borrowed_limbs(Poses.join([borrower, scored(RIGHT)]), Poses.empty())
-    assert [np.flatnonzero(row == 0).tolist() for row in people.visibility] == [[7, 9], []]
-    shaking_hands = Poses.join([scored(LEFT, left_wrist=(*wrist, 1.1)), scored(RIGHT)])
-    assert without_borrowed_limbs(shaking_hands, Poses.empty()).visibility.all()
 
 
 def test_two_readings_of_one_person_are_the_same_but_somebody_close_behind_is_not():

@@ -123,7 +123,8 @@ def import_video(catalog: Catalog, source: Path, video: Path, progress: Callable
         file = catalog.files.place(video, stamp, digest, info, exhaustive=True)
         catalog.files.restart(file)
         for first, after in pairwise(timeline.cuts):
-            shot = catalog.tracks.add_shot(file.id, Shot(*timeline.clock[[first, after]].tolist(), []))
+            start, end = timeline.clock[[first, after]].tolist()
+            shot = catalog.tracks.add_shot(file.id, Shot(start, end, []))
             rows = slice(*np.searchsorted(frames, [first, after]))
             for pieces in link(poses[rows], frames[rows], keypoints.tracks[rows], step, timeline.clock):
                 catalog.tracks.add_track(file.id, shot, pieces)

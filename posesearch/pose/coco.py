@@ -119,7 +119,7 @@ def people_of(path: Path, document: dict[str, Any]) -> People:
     if left_out := int((landmarks[~usable, :, 3] > 0).any(1).sum()):
         log.info("Left out %d of the people in %s, who have no shoulder marked", left_out, path.name)
     poses = Poses.from_landmarks(_completed(landmarks[usable]))
-    return People(poses, np.array(images)[usable], list(compress(annotations, usable)))
+    return People(poses, np.array(images)[usable], list(compress(annotations, usable.tolist())))
 
 
 def frame_key(entry: dict[str, Any]) -> str | None:

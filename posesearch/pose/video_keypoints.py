@@ -108,7 +108,8 @@ def _read_folder(folder: Path, video: Path) -> list[Json]:
 
 def _as_coco(path: Path, content: Any, video: Path) -> Json:
     """Return a COCO document of the video's frames, in which an image's id is its frame number."""
-    categories, entries = [], content
+    categories: Any = None
+    entries = content
     if isinstance(content, dict):
         if "images" in content and "annotations" in content:
             entries, categories = _with_their_images(content), content.get("categories")

@@ -2,19 +2,25 @@
 
 from collections.abc import Callable
 from functools import cache
-from itertools import count
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
+from posesearch.estimators.limb_ownership import without_borrowed_limbs
 from posesearch.estimators.models import model_bytes
 from posesearch.estimators.onnx.config import RTMPOSE, Config, read_config
 from posesearch.estimators.onnx.detector import Boxes, Detector
+from posesearch.estimators.onnx.geometry import (
+    boxes_around,
+    claimed_boxes,
+    longer_sides,
+    reaches_edge,
+    same_person,
+)
 from posesearch.estimators.onnx.keypoints import KeypointReader
-from posesearch.estimators.onnx.landmarks import HIPS, SHOULDERS, implied_torso_length, to_poses
+from posesearch.estimators.onnx.landmarks import to_poses
 from posesearch.estimators.onnx.network import Network
-from posesearch.estimators.onnx.ownership import same_person, without_borrowed_limbs
 from posesearch.media import Image
 from posesearch.pose.boxes import iou
 from posesearch.pose.poses import Flags, Floats, Poses
@@ -24,7 +30,7 @@ FAINT = 0.6  # of the detector's threshold: the least score of a large box
 SMALL = 0.15  # of the picture's longer side
 MIN_PIXELS = 40  # a box's longer side; the limbs of somebody smaller are two or three pixels wide
 TILED_FROM = 2.2  # the picture's size, in sizes of the detector's input, from which tiles show more
-SAME_BOX, KNOWN_BOX, NEARBY = 0.7, 0.45, 0.3  # IoU with a posed box, a known person's and a lost person's
+SAME_BOX, NEARBY = 0.7, 0.3  # the IoU with a box that is posed already, and with a lost person's
 
 # A pose's confidence is the mean score of its clearest keypoints, where 1 is just in view. Legs alone are
 # nobody, since everything is measured from the neck: the face or a shoulder must be nearly as clear.
@@ -34,14 +40,12 @@ FOLLOWED = 1.0  # below it, the detector must confirm a person who is being foll
 STILL_A_PERSON = 0.8
 REFINING_GAIN = 0.15  # the most by which a second reading usually differs
 
-FLESH = 0.18  # torso lengths from the keypoints to a person's outline
-CROP_EDGE = 0.04  # of a crop's width
-
 
 class TopDownEstimator:
     """A person detector and a pose network. It is an `Estimator` and a `Follower`."""
 
     def __init__(self, config: Config, detector: Network, pose: Network) -> None:
+        """Take the two loaded networks, and the settings that they were loaded with."""
         self._threshold = config.detector.threshold
         self._detector = Detector(detector, config.detector)
         self._reader = KeypointReader(pose, config.pose)
@@ -59,7 +63,7 @@ class TopDownEstimator:
 
     def estimate(self, image: Image) -> Poses:
         """Return everybody in an RGB picture, each read twice: as they are, and mirrored."""
-        return self._find(image, Poses.empty(), thorough=True, refine=True)
+        return without_borrowed_limbs(self._find(image, Poses.empty(), thorough=True, refine=True))
 
     def spot(self, image: Image, known: Poses, thorough: bool = False) -> Poses:
         """Return the people in a video's frame who are not yet known.
@@ -83,18 +87,18 @@ class TopDownEstimator:
             For each chosen person their pose, or no pose if they are gone.
         """
         detected = cache(lambda: self._detector.detect(image, FAINT * self._threshold).corners)
-        settled, followed = people[~chosen], []
-        for box in _boxes_around(people[chosen], image):
+        settled = people[~chosen]
+        followed: list[Poses] = []
+        for box in boxes_around(people[chosen], image):
             pose = self._follow_one(image, box, detected)
             is_new = len(pose) and not same_person(pose, Poses.join([settled, *followed])).any()
             followed.append(pose if is_new else Poses.empty())
-        corrected, rows = without_borrowed_limbs(Poses.join(followed), settled), count()
-        return [corrected[[next(rows)]] if len(pose) else pose for pose in followed]
+        return followed
 
     def _find(self, image: Image, known: Poses, thorough: bool, refine: bool) -> Poses:
         """Pose each detected box that no known person explains, and keep the people among them."""
         corners, scores = self._candidates(image, thorough)
-        taken = _claimed(corners, _boxes_around(known, image))
+        taken = claimed_boxes(corners, boxes_around(known, image))
         found: list[Poses] = []
         for row, (box, score) in enumerate(zip(corners, scores, strict=True)):
             if (iou(box, corners[taken]) > SAME_BOX).any():
@@ -107,7 +111,7 @@ class TopDownEstimator:
             if confidence > needed and not same_person(pose, Poses.join([known, *found])).any():
                 found.append(pose)
                 taken[row] = True
-        return without_borrowed_limbs(Poses.join(found), known)
+        return Poses.join(found)
 
     def _candidates(self, image: Image, thorough: bool) -> Boxes:
         """Return the boxes that are worth posing, the surest first.
@@ -117,17 +121,17 @@ class TopDownEstimator:
         """
         corners, scores = self._detector.detect(image, self._threshold * (FAINT if thorough else 1))
         longest = max(image.shape[:2])
-        is_small, is_sure = _sizes(corners) < SMALL * longest, scores > self._threshold
+        is_small, is_sure = longer_sides(corners) < SMALL * longest, scores > self._threshold
         has_detail = longest > TILED_FROM * max(self._detector.network.size)
         look_closer = thorough and has_detail and (is_small.any() or not is_sure.any())
         corners, scores = corners[is_sure | ~is_small], scores[is_sure | ~is_small]
         if look_closer:
             closer = self._detector.detect_in_tiles(image, self._threshold)
-            small = _sizes(closer.corners) < SMALL * longest
+            small = longer_sides(closer.corners) < SMALL * longest
             corners = np.concatenate([corners, closer.corners[small]])
             scores = np.concatenate([scores, closer.scores[small]])
         order = np.argsort(-scores, kind="stable")
-        order = order[_sizes(corners[order]) >= MIN_PIXELS]
+        order = order[longer_sides(corners[order]) >= MIN_PIXELS]
         return Boxes(corners[order], scores[order])
 
     def _follow_one(self, image: Image, box: Floats, detected: Callable[[], Floats]) -> Poses:
@@ -138,8 +142,8 @@ class TopDownEstimator:
             if overlaps.max(initial=0) < NEARBY:
                 return Poses.empty()
             better_box = detected()[overlaps.argmax()]
-        elif _reaches_edge(pose, self._reader.crop_of(box), image):
-            (better_box,) = _boxes_around(pose, image)
+        elif reaches_edge(pose, self._reader.crop_of(box), image):
+            (better_box,) = boxes_around(pose, image)
         else:
             return pose
         again, confidence_again = self._judged(self._reader.read(image, better_box))
@@ -153,40 +157,6 @@ class TopDownEstimator:
         scores = keypoints[:, 2]
         confidence = min(np.sort(scores)[-CLEAREST:].mean(), BUST_FACTOR * scores[:BUST].max())
         return to_poses(keypoints[None]), float(confidence)
-
-
-def _sizes(corners: Floats) -> Floats:
-    return (corners[:, 2:] - corners[:, :2]).max(1)
-
-
-def _boxes_around(poses: Poses, image: Image) -> Floats:
-    """Return (N, 4) boxes around poses, like those that a detector would draw."""
-    places = poses.points[..., :2]
-    counted = poses.points[..., 3] > 0
-    counted[:, HIPS + SHOULDERS] = True
-    places = np.where(counted[..., None], places, poses.at("neck")[:, None])
-    flesh = FLESH * implied_torso_length(poses.points[..., :2])[:, None]
-    sides = np.array(image.shape[1::-1])
-    low = np.clip(places.min(1) - flesh, 0, sides - 1)
-    return np.hstack([low, np.clip(places.max(1) + flesh, low + 1, sides)])
-
-
-def _claimed(corners: Floats, known: Floats) -> Flags:
-    """Return which of (N, 4) detected boxes are those of known people: at most one for each."""
-    overlaps = iou(known[:, None], corners)
-    claimed = np.zeros(len(corners), bool)
-    while overlaps.max(initial=0) > KNOWN_BOX:
-        person, box = np.unravel_index(overlaps.argmax(), overlaps.shape)
-        claimed[box], overlaps[person], overlaps[:, box] = True, 0, 0
-    return claimed
-
-
-def _reaches_edge(pose: Poses, crop: Floats, image: Image) -> bool:
-    """Return whether a pose touches an edge of its crop beyond which the picture goes on."""
-    places = pose.points[0, pose.points[0, :, 3] > 0, :2]
-    clearance = np.concatenate([places.min(0) - crop[:2], crop[2:] - places.max(0)])
-    goes_on = np.concatenate([crop[:2] > 0, crop[2:] < image.shape[1::-1]])
-    return bool(((clearance < CROP_EDGE * (crop[2] - crop[0])) & goes_on).any())
 
 
 def rtmpose() -> TopDownEstimator:
