@@ -56,6 +56,9 @@ def test_format_2_opens_whole_from_its_one_file(own_library):
         check_answers(library, files=3, shots=4, tracks=5, poses=77)
         film, displaced, _ = library.files()
         assert len(film.paths) == 2 and displaced.path.name.startswith("still (other disc")
+        assert {hit.path for hit in library.query(load_pose("hips"), where=["year=1984"])} == {film.path}
+        marks = [(row["ref"], row["verdict"]) for row in library.verdicts("hips") if "film.mp4" in row["ref"]]
+        assert marks == [(f"{film.path}@0:00.48#1", "right"), (f"{film.path}@0:01.48#2", "wrong")]
 
 
 DIE_AT_A_STATEMENT = """
