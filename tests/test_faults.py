@@ -73,6 +73,21 @@ def test_a_drive_that_is_unplugged_during_indexing_loses_nothing(library, film, 
     assert stored(library) == clean
 
 
+def test_a_copy_finishes_a_film_that_fails_part_of_the_way(library, film, clean):
+    copy = shutil.copyfile(film, film.with_stem("the same"))
+    report = library.index(film.parent, jobs=1, progress=after_the_first_chunk(film.unlink))
+    assert (report.indexed, report.skipped, len(report.failures)) == ([copy], [], 1)
+    assert stored(library) == clean
+
+
+def test_copies_of_a_film_that_cannot_be_analysed_all_fail(library, film, monkeypatch):
+    for name in "xyz":
+        shutil.copyfile(film, film.with_stem(name))
+    monkeypatch.delattr(chunks, "analyse_on_one_core")
+    report = library.index(film.parent, jobs=1)
+    assert (len(report.failures), report.skipped, library.files()) == (4, [], [])
+
+
 def test_a_film_that_is_given_tags_during_indexing_is_finished_in_the_same_run(library, film, clean):
     report = library.index(film, jobs=1, progress=after_the_first_chunk(lambda: film.chmod(0o600)))
     assert (report.indexed, report.failures, report.share) == ([film], [], pytest.approx(1))

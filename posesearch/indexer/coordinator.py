@@ -110,7 +110,9 @@ class Coordinator:
         self._pass(workers, again)
 
     def _pass(self, workers: Workers, paths: list[Path]) -> None:
-        for job, chunk in workers.in_order(self._jobs(workers, paths)):
+        """Index some files. Of identical ones only the first is read; if it fails, the others wait."""
+        duplicates: list[tuple[Path, FileRow]] = []
+        for job, chunk in workers.in_order(self._jobs(workers, paths, duplicates)):
             if self._is_given_up(job.path):
                 continue
             if (stamp := stamp_or_none(job.path)) and stamp != job.stamp:
@@ -121,11 +123,22 @@ class Coordinator:
                     f"{job.path} went offline while it was being read; plug it in and index it again"
                 )
                 self._fail(job.path, chunk if stamp else lost)
-                if self._files.fresh(job.file).resume_at == 0:  # nothing of it is stored
-                    self._files.forget([(job.file.id, job.path)])
+                self._forget_if_empty(job.path, job.file)
             else:
                 self._commit(job, chunk)
             self._progress(self.report)
+        for path, file in duplicates:
+            if self._is_finished(file := self._files.fresh(file)):
+                self._close(path, file, self.report.skipped)
+            elif self._is_last_pass:
+                self._fail(path, Error(f"{path} is a copy of a file that could not be indexed"))
+                self._forget_if_empty(path, file)
+            else:
+                self._retry.add(path)
+
+    def _forget_if_empty(self, path: Path, file: FileRow) -> None:
+        if self._files.fresh(file).resume_at == 0:
+            self._files.forget([(file.id, path)])
 
     def _is_given_up(self, path: Path) -> bool:
         return path in self.failed or path in self._retry
@@ -153,13 +166,19 @@ class Coordinator:
             except OSError as error:
                 self._fail(path, unreadable(path, error))
 
-    def _jobs(self, workers: Workers, paths: list[Path]) -> Iterator[tuple[Job, Task]]:
+    def _jobs(
+        self, workers: Workers, paths: list[Path], duplicates: list[tuple[Path, FileRow]]
+    ) -> Iterator[tuple[Job, Task]]:
+        """Yield the chunks that are still to do. Copies of a file that has begun go into `duplicates`."""
         begun: set[int] = set()
         function, weights = "posesearch.indexer.tasks:analyse", fingerprint(self._estimator).weights
         for path, stamp, file, info in self._identified(workers, paths):
             if file.id in begun or self._is_finished(file):
                 self._count(path, 1.0, resumed=True)
-                self._close(path, file, self.report.skipped)
+                if file.id in begun:
+                    duplicates.append((path, file))
+                else:
+                    self._close(path, file, self.report.skipped)
                 self._progress(self.report)
                 continue
             begun.add(file.id)
