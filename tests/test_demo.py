@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import posesearch
+from posesearch import media
 from posesearch.demo import Actor, blend, write_picture
 from posesearch.demo.scenes import figure
 from posesearch.demo.script import HELD
@@ -54,6 +55,7 @@ def test_the_demo_finds_its_pose_and_can_be_run_again(cli, own_library, tmp_path
             np.array(HELD["hips"]), abs=0.3
         )
     assert PIL.Image.open(folder / "hits.png").width > 900
+    assert 4 < media.probe_media(folder / "match-cut.mp4").seconds < 6
     assert not own_library.exists()
     suggested = [shlex.split(line)[1:] for line in err.splitlines() if line.startswith("  posesearch query")]
     assert [cli(*words).code for words in suggested] == [0, 0]

@@ -4,9 +4,17 @@ import base64
 import csv
 import io
 import json
+import re
 import shutil
+import subprocess
+import sys
+import time
+import unicodedata
 from dataclasses import replace
 from html.parser import HTMLParser
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 import PIL.Image
@@ -15,9 +23,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import posesearch
-from posesearch.demo import Actor, write_picture
+from posesearch.demo import Actor, Shot, write_film, write_picture
 from posesearch.demo.figures import LOOKS
-from posesearch.export import SUFFIXES, Hits, check_output, save_hits, save_people, sheets
+from posesearch.export import (
+    SUFFIXES,
+    Hits,
+    check_output,
+    export_hits,
+    fonts,
+    save_hits,
+    save_people,
+    sheets,
+)
+from posesearch.export.outputs import drafting
+from posesearch.export.scratch import LOCK, PREFIX
 from posesearch.pose.drawing import COLOURS, draw_stickmen
 from posesearch.pose.named import load_pose
 from posesearch.pose.person import Person, portrait_of
@@ -173,7 +192,8 @@ def test_csv_and_json_list_each_hit(hits, tmp_path):
     assert rows == [(hit.ref, hit.start, pytest.approx(hit.end)) for hit in hits]
 
 
-FILES = [suffix for suffix in SUFFIXES if suffix and suffix != ".jpeg"]
+MISSING = [] if find_spec("opentimelineio") else [".otio"]
+FILES = [suffix for suffix in SUFFIXES if suffix not in ("", ".jpeg", *MISSING)]
 
 
 @pytest.mark.parametrize("suffix", FILES)
@@ -182,7 +202,7 @@ def test_an_export_replaces_our_own_file_but_not_once_it_was_edited(suffix, hits
     first = save_hits(path, hits[1:2]).read_bytes()
     second = save_hits(path, hits[2:]).read_bytes()
     assert first != second
-    edited = second.replace(b"ref", b"notes") + b"\n"
+    edited = second + b"\n"
     path.write_bytes(edited)
     with pytest.raises(posesearch.Error, match="not as posesearch wrote it"):
         save_hits(path, hits)
@@ -234,7 +254,7 @@ def test_a_films_name_may_hold_anything(suffix, hits, tmp_path):
         pytest.skip("this file system allows no such name")
     hit = moved(hits[1], odd)
     path = save_hits(tmp_path / f"hits{suffix}", [hit], hit.person)
-    if suffix in (".html", ".eaf", ".edl", ".otio"):
+    if suffix in (".html", ".eaf", ".edl", ".otio", ".xml", ".fcpxml"):
         assert "\x01" not in path.read_text("utf-8")
     assert check_output(path).exists()
 
@@ -247,3 +267,132 @@ def test_query_and_pose_write_their_output_again_but_never_over_the_query(cli, d
         code, _, err = cli(command, picture, "-o", picture)
         assert code == 1 and "choose another name" in err
         assert pixels(PIL.Image.open(picture), COLOURS[PART["torso"]], 0) == 0
+
+
+@pytest.mark.parametrize(
+    ("suffix", "edit"),
+    [
+        (".csv", lambda text: text + text.splitlines()[1] + "\n"),
+        (".csv", lambda text: text.replace("0.9", "0.1")),
+        (".csv", lambda text: text.splitlines()[0] + "\n"),
+        (".json", lambda text: json.dumps(json.loads(text)[1:])),
+    ],
+)
+def test_a_table_whose_rows_were_edited_is_kept_though_its_columns_are_ours(suffix, edit, hits, tmp_path):
+    path = save_hits(tmp_path / f"hits{suffix}", hits)
+    path.write_text(edited := edit(path.read_text()) + "\n")
+    with pytest.raises(posesearch.Error, match="not as posesearch wrote it"):
+        save_hits(path, hits)
+    assert path.read_text() == edited
+
+
+def test_a_killed_export_leaves_no_scratch_folder(tmp_path):
+    script = """import pathlib, sys
+from posesearch.export.outputs import drafting
+with drafting(pathlib.Path(sys.argv[1])) as drafts:
+    (drafts / "cut.mp4").write_text("half")
+    print(flush=True)
+    input()
+"""
+    with subprocess.Popen(
+        [sys.executable, "-c", script, tmp_path], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as export:
+        export.stdout.readline()
+        assert list(tmp_path.glob("*/*/cut.mp4"))
+        export.kill()
+    deadline = time.monotonic() + 20
+    while list(tmp_path.iterdir()) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_export_sweeps_up_after_a_power_cut_but_spares_a_running_export(hits, tmp_path):
+    left = tmp_path / f"{PREFIX}0123"
+    (left / "files").mkdir(parents=True)
+    (left / LOCK).touch()
+    with drafting(tmp_path) as running:
+        (running / "slow.csv").write_text("slow")
+        save_hits(tmp_path / "quick.csv", hits)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["quick.csv", "slow.csv"]
+
+
+def test_drafts_lie_in_folders_with_the_usual_rights(tmp_path):
+    """On Windows a file keeps the rights of the folder that it was made in; `mkdtemp` makes private ones."""
+    (tmp_path / "usual").mkdir()
+    with drafting(tmp_path) as drafts:
+        assert {drafts.stat().st_mode, drafts.parent.stat().st_mode} == {(tmp_path / "usual").stat().st_mode}
+
+
+def test_without_opentimelineio_only_its_own_format_is_refused(hits, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "opentimelineio", None)
+    for name in [name for name in sys.modules if name.startswith("posesearch.export.timelines.")]:
+        monkeypatch.delitem(sys.modules, name)
+    with pytest.raises(posesearch.Error, match="pip install opentimelineio"):
+        check_output(tmp_path / "cut.otio")
+    for suffix in (".edl", ".fcpxml", ".xml"):
+        assert "film.mp4" in save_hits(tmp_path / f"cut{suffix}", hits).read_text("utf-8")
+
+
+@pytest.fixture
+def swapped(demo_film, own_library, tmp_path):
+    """A hit in a film, and a function that puts another film in that one's place."""
+    film = write_film(tmp_path / "a.mp4", [Shot([Actor("hips")], 0.6)], (320, 180))
+    with posesearch.Library(own_library) as library:
+        library.index([film.path], jobs=1)
+        return library.query(load_pose("hips"), top=1), lambda: shutil.copy(demo_film.path, film.path)
+
+
+def test_nothing_is_taken_from_a_film_that_changed_since_it_was_indexed(swapped, hits, tmp_path):
+    stale, swap = swapped
+    swap()
+    for suffix in {".mp4", "", ".fcpxml", ".xml", ".otio", ".edl", ".eaf"} - {*MISSING}:
+        with pytest.raises(posesearch.Error, match="changed since it was indexed"):
+            save_hits(tmp_path / f"alone{suffix}", stale)
+        export = export_hits(tmp_path / f"mixed{suffix}", [*stale, hits[0]])
+        assert len(export.files) == 1 and b"a.mp4" not in export.files[0].read_bytes()
+        assert "changed since it was indexed" in export.remarks[0]
+    assert pixels(thumbnail(stale[0]), BACKGROUND, 0) > 0.9 * 320 * 240
+    assert "changed since it was indexed" in stale._repr_html_()
+
+
+def test_an_export_is_dropped_if_its_film_changes_while_it_is_read(swapped, tmp_path, monkeypatch):
+    hits, swap = swapped
+    monkeypatch.setattr("posesearch.export.films._announce", lambda cut: swap())
+    with pytest.raises(posesearch.Error, match="changed since it was indexed"):
+        save_hits(tmp_path / "cut.mp4", hits)
+    assert not (tmp_path / "cut.mp4").exists()
+
+
+@pytest.mark.parametrize("suffix", [suffix for suffix in FILES if suffix not in (".csv", ".json")])
+def test_an_export_records_what_a_methods_section_needs(suffix, hits, tmp_path):
+    settings = {"estimator": "neural", "min_score": 0.625, "verdicts": 1234}
+    content = save_hits(tmp_path / f"hits{suffix}", Hits(hits[:1], None, settings, "akimbo")).read_bytes()
+    facts = {
+        "posesearch": version("posesearch"),
+        "query": "akimbo",
+        "estimator": "neural",
+        "min-score": "0.625",
+        "verdicts": "1234",
+    }
+    for name, value in facts.items():
+        assert re.search(rf"{name}( |\": \"|\">|</dt><dd>){value}".encode(), content), name
+
+
+def test_sheets_and_galleries_can_hide_the_stickmen(cli, demo_library, tmp_path):
+    for flags in ([], ["--no-stickmen"]):
+        for name in ("hits.png", "hits.html"):
+            assert not cli("query", "--pose", "hips", "--top", 2, "-o", tmp_path / name, *flags).code
+        sheet = np.asarray(PIL.Image.open(tmp_path / "hits.png"))[:, 340:]  # without the query
+        for image in (sheet, Page((tmp_path / "hits.html").read_text("utf-8")).pictures()[1]):
+            assert (pixels(image, COLOURS[PART["head"]], 30) > 20) == (not flags)
+
+
+def test_a_contact_sheet_writes_cjk_names_with_a_font_of_the_system(hits, tmp_path):
+    if not any(map(fonts._fallback_for, "東京")) and not list(Path("/usr/share/fonts").rglob("*CJK*")):
+        pytest.skip("this system has no font for Chinese")
+
+    def sheet(name):
+        return np.asarray(PIL.Image.open(save_hits(tmp_path / "hits.png", [moved(hits[0], tmp_path / name)])))
+
+    assert not np.array_equal(sheet("東京物語.mp4"), sheet("七人の侍.mp4"))  # boxes would all look alike
+    assert np.array_equal(sheet("기생충.mp4"), sheet(unicodedata.normalize("NFD", "기생충.mp4")))

@@ -5,25 +5,32 @@ the unit of length. One place and size on the canvas is then chosen for all of t
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from posesearch.media.reframing import Reframing, Size, fit_scale
 from posesearch.pose.poses import SEEN, Floats, Ints, Poses
-from posesearch.pose.skeleton import UPPER_BODY
+from posesearch.pose.skeleton import PART, PARTS, UPPER_BODY
 
 MAX_ZOOM = 4.0  # times the size at which the whole picture fits the canvas
 
 # Estimates tremble, and following them would shake the picture. These are a Gaussian's widths in seconds.
-NECK_SMOOTHING, TORSO_SMOOTHING = 0.1, 0.6
+NECK_SMOOTHING, TORSO_SMOOTHING = 0.06, 0.15
 MAX_DRIFT = 0.015  # torso lengths by which neck or pelvis may stray before a keyframe is added
-POSE_MARGIN = 0.12  # torso lengths about the joints, which take in hair and hands
+POSE_MARGIN = 0.2  # torso lengths about the joints, which take in hair and fingers
+HAND_LENGTH = 0.4  # of the forearm's
+# To be rid of a thin black edge, one clip may be moved by this share of the width, and grow by this factor.
+MAX_NUDGE, MAX_GROWTH = 0.007, 1.02
 
 # What a clip's faults cost when the place is chosen. Black edges of any width cost 1.
 BLACK_AREA_COST = 2.0  # for the share of the canvas that is black
-CROPPED_POSE_COST = 4.0  # for the share of the head, torso and arms that is cut off
-CROPPED_LEGS_COST = 0.3  # the same, for the whole body
+CROP_COSTS = {  # for the share that is cut off from the box around some parts
+    (PART["head"],): 4.0,
+    tuple(range(UPPER_BODY)): 3.0,
+    tuple(range(len(PARTS))): 0.3,
+}
 TOO_SMALL_COST = 4.0  # for a body that `MAX_ZOOM` leaves smaller than the others
 ZOOM_COST = 0.15  # for the logarithm of the zoom
 MOVE_COST = 0.05  # for the distance, in canvases, from where the neck was
@@ -60,8 +67,7 @@ class _BodyView:
     scales: Floats  # (K,) the zoom at which the torso is one canvas pixel long
     centres: Floats  # (K, 2) of the picture
     picture: Floats  # the box that the picture covers at every keyframe
-    upper_body: Floats
-    whole_body: Floats
+    bodies: Floats  # a box for each of `CROP_COSTS`
     neck: Floats  # (2,) where it lies on the canvas without any transform, as shares of the canvas
 
 
@@ -76,15 +82,37 @@ def align(subjects: Sequence[Subject], canvas: Size) -> list[Reframing]:
     reframings = []
     for subject, view in zip(subjects, views, strict=True):
         own_torso = min(torso, MAX_ZOOM / view.scales.max())
-        offsets = neck - 0.5 + own_torso * view.centres / canvas
-        reframings.append(Reframing(view.times, own_torso * view.scales, offsets, subject.flipped))
+        exact = _reframing(subject, view, own_torso, neck, canvas)
+        grown = _reframing(
+            subject, view, min(own_torso * MAX_GROWTH, MAX_ZOOM / view.scales.max()), neck, canvas
+        )
+        nudged = (_nudged(each, subject.size, canvas) for each in (exact, grown))
+        reframings.append(
+            next((each for each in nudged if not has_black_edges(each, subject.size, canvas)), exact)
+        )
     return reframings
+
+
+def _reframing(subject: Subject, view: _BodyView, torso: float, neck: Floats, canvas: Size) -> Reframing:
+    offsets = neck - 0.5 + torso * view.centres / canvas
+    return Reframing(view.times, torso * view.scales, offsets, subject.flipped)
+
+
+def _overhang(reframing: Reframing, size: Size, canvas: Size) -> Floats:
+    """Return (K, 2) how far the picture may lie from the centre and still cover the canvas, as offsets."""
+    return (reframing.zooms[:, None] * fit_scale(size, canvas) * size / canvas - 1) / 2
+
+
+def _nudged(reframing: Reframing, size: Size, canvas: Size) -> Reframing:
+    """Return a transform moved towards covering the canvas, by at most `MAX_NUDGE`."""
+    overhang, most = _overhang(reframing, size, canvas).clip(0), MAX_NUDGE * canvas[0] / np.array(canvas)
+    moves = reframing.offsets.clip(-overhang, overhang) - reframing.offsets
+    return replace(reframing, offsets=reframing.offsets + moves.clip(-most, most))
 
 
 def has_black_edges(reframing: Reframing, size: Size, canvas: Size) -> bool:
     """Return whether a picture of some size, so transformed, ever leaves a pixel of the canvas uncovered."""
-    extents = reframing.zooms[:, None] * fit_scale(size, canvas) * size
-    return bool((extents / 2 - np.abs(reframing.offsets) * canvas < np.divide(canvas, 2) - 0.5).any())
+    return bool(((np.abs(reframing.offsets) - _overhang(reframing, size, canvas)) * canvas > 0.5).any())
 
 
 def is_at_limit(reframing: Reframing) -> bool:
@@ -105,8 +133,12 @@ def _body_view(subject: Subject, canvas: Size) -> _BodyView:
     necks, torsos = necks[keys], torsos[keys, None]
     picture = np.array([(-necks / torsos).max(0), ((2 * half - necks) / torsos).min(0)])
 
-    def box(parts: int) -> Floats:
-        ends = people.sticks[:, :parts][people.visibility[:, :parts] >= SEEN].reshape(-1, 2)
+    sticks = people.sticks.copy()
+    forearms = [PART["left_lower_arm"], PART["right_lower_arm"]]
+    sticks[:, forearms, 1] += HAND_LENGTH * (sticks[:, forearms, 1] - sticks[:, forearms, 0])
+
+    def box(parts: tuple[int, ...]) -> Floats:
+        ends = sticks[:, parts][people.visibility[:, parts] >= SEEN].reshape(-1, 2)
         ends = (np.vstack([ends, people.at("neck")]) - people.at("neck")[0]) / people.torso_length[0]
         return np.array([ends.min(0) - POSE_MARGIN, ends.max(0) + POSE_MARGIN]).clip(*picture)
 
@@ -115,22 +147,20 @@ def _body_view(subject: Subject, canvas: Size) -> _BodyView:
         1 / (fit * torsos[:, 0]),
         (half - necks) / torsos,
         picture,
-        box(UPPER_BODY),
-        box(people.sticks.shape[1]),
+        np.array([box(parts) for parts in CROP_COSTS]),
         0.5 + fit * (necks.mean(0) - half) / canvas,
     )
 
 
 def _smoothed(times: Floats, values: Floats, seconds: float) -> Floats:
-    """Return (F, D) values without their tremble. A steady drift is kept, at the two ends too."""
+    """Return (F, D) values without their tremble. The first and last, which meet other clips, are kept."""
     if len(times) < 3:
         return values.astype(float)
-    from scipy.ndimage import gaussian_filter1d
-
-    since = (times - times.mean())[:, None]
-    drift = since * (since * values).sum(0) / (since**2).sum()
-    frames = seconds / np.median(np.diff(times))
-    return drift + gaussian_filter1d(values - drift, frames, axis=0, mode="reflect")
+    width = seconds / np.median(np.diff(times))
+    reach = int(3 * width) + 1
+    weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / width) ** 2)
+    padded = np.pad(values, ((reach, reach), (0, 0)), "reflect", reflect_type="odd")
+    return sliding_window_view(padded, len(weights), axis=0) @ (weights / weights.sum())
 
 
 def _keyframes(times: Floats, necks: Floats, torsos: Floats, ends_only: bool) -> Ints:
@@ -162,9 +192,8 @@ def _keyframes(times: Floats, necks: Floats, torsos: Floats, ends_only: bool) ->
 def _best_placement(views: Sequence[_BodyView], canvas: Ints) -> tuple[float, Floats]:
     """Return the cheapest torso length in canvas pixels, and the neck's place as shares of the canvas."""
     scales = np.array([view.scales.max() for view in views])
-    pictures, uppers, wholes, necks = (
-        np.array([getattr(view, name) for view in views])
-        for name in ("picture", "upper_body", "whole_body", "neck")
+    pictures, bodies, necks = (
+        np.array([getattr(view, name) for view in views]) for name in ("picture", "bodies", "neck")
     )
 
     def costs(torso: float, places: Floats) -> Floats:
@@ -182,8 +211,7 @@ def _best_placement(views: Sequence[_BodyView], canvas: Ints) -> tuple[float, Fl
         black = 1 - overlap(pictures) / extents
         each_axis = (
             BLACK_AREA_COST * black
-            + CROPPED_POSE_COST * cut_off(uppers)
-            + CROPPED_LEGS_COST * cut_off(wholes)
+            + sum(cost * cut_off(bodies[:, row]) for row, cost in enumerate(CROP_COSTS.values()))
             + MOVE_COST * np.abs(places[:, None] - necks)
         ).mean(1)
         covered = (black * canvas < 0.25).astype(float)

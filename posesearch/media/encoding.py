@@ -16,6 +16,7 @@ from posesearch.media.sound import SAMPLE_RATE, Samples
 
 BT709 = 1  # H.273's number for its matrix, primaries and transfer alike
 KEY_FRAME_GAP = 2  # seconds
+THREADS = 4  # each holds some frames; a fixed number also gives the same file on every machine
 
 
 class Encoder:
@@ -40,6 +41,7 @@ class Encoder:
         codec.pix_fmt, codec.gop_size = "yuv420p", max(1, round(KEY_FRAME_GAP * rate))
         codec.colorspace = codec.color_primaries = codec.color_trc = BT709
         codec.color_range = ColorRange.MPEG
+        codec.thread_type, codec.thread_count = "FRAME", THREADS  # encodes while the next frames are made
 
     def add_image(self, image: Image) -> None:
         """Append one frame."""
@@ -48,6 +50,7 @@ class Encoder:
             format="yuv420p",
             dst_colorspace=Colorspace.ITU709,
             dst_color_range=ColorRange.MPEG,
+            threads=1,
         )
         frame.pts, frame.time_base = self.frames, 1 / self.rate
         self.frames += 1
