@@ -7,6 +7,8 @@ from posesearch.errors import Error
 
 if TYPE_CHECKING:
     from posesearch.export import save_hits
+    from posesearch.export.audit_samples import save_sample
+    from posesearch.export.rates import save_counts
     from posesearch.library import Library
     from posesearch.moments import estimate
     from posesearch.pose.named import load_pose
@@ -27,7 +29,9 @@ __all__ = [
     "TooLittleShown",
     "estimate",
     "load_pose",
+    "save_counts",
     "save_hits",
+    "save_sample",
 ]
 
 # Imported on first use, so that `posesearch --help` and worker processes load only what they need.
@@ -42,6 +46,8 @@ _HOMES = {
     "Person": "pose.person",
     "load_pose": "pose.named",
     "save_hits": "export",
+    "save_counts": "export.rates",
+    "save_sample": "export.audit_samples",
 }
 
 

@@ -1,14 +1,17 @@
 """`Library`, the public facade: a set of indexed files, and everything that can be asked of it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from inspect import cleandoc
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from posesearch.analysis import table, tagging
+from posesearch.analysis import audits, table, tagging
 from posesearch.analysis.arrays import arrays
 from posesearch.analysis.counts import Timeline, timelines
+from posesearch.analysis.groups import Counts, Grouping
+from posesearch.analysis.methods import methods_of
 from posesearch.db.ann.index import cache_folder
+from posesearch.db.audits import Answer
 from posesearch.db.catalog import KEYPOINTS, Catalog, default_path
 from posesearch.db.files import File
 from posesearch.db.lock import is_locked
@@ -26,7 +29,7 @@ from posesearch.query.motion.movement import Movement, movement_in, movement_ref
 from posesearch.query.overview import CommonPose, common_poses
 from posesearch.query.results import Hits
 from posesearch.query.search import Subject, as_query, search
-from posesearch.query.spec import ClassifierQuery, Query, SearchOptions, as_conditions
+from posesearch.query.spec import AUDIT_SIZE, ClassifierQuery, Query, SearchOptions, as_conditions
 from posesearch.refs import AnyPath, AnyRef, Paths, as_ref, resolve_path
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -492,6 +495,69 @@ class Library:
         """
         return timelines(self.catalog, self.make_query(query), SearchOptions(min_score=min_score, **options))
 
+    @_documents_options
+    def counts(
+        self, query: Subject, by: str | None = None, unit: str | None = None, **options: Any
+    ) -> Counts:
+        """Count a pose in groups of films, as `query --count --by` does. `save_counts` draws the result.
+
+        Args:
+            query: One person's pose or a classifier, as for `query`.
+            by: A column from `tag`, or "year:10" for bins of a number. Without it, each file has a row.
+            unit: A column whose value makes several files one film, such as the title of reels or stills.
+            **options: As for `timelines`.
+
+        Returns:
+            A dict for each group: `group`, `films`, `hits`, `seconds`, `in_view`, `share`, and the ends
+            `low` and `high` of a 95% interval. `unfinished` counts any files that are not wholly indexed.
+
+        Raises:
+            Error: As for `timelines`, or a column is unknown.
+        """
+        grouping, asked = Grouping(self.catalog.tags, by, unit), self.make_query(query)
+        methods = methods_of(self.catalog, asked, SearchOptions(**options))
+        return grouping.counts(self.timelines(asked, **options), methods)
+
+    def audit(
+        self, name: str, sample: int = AUDIT_SIZE, table: AnyPath | None = None, seed: int = 0, **options: Any
+    ) -> audits.Audit:
+        """Measure how far a classifier's count can be trusted, from a random sample that you judge.
+
+        The same count gives the same sample. Answer with `judge` or a `table`, and call this again.
+
+        Args:
+            name: The classifier.
+            sample: How many frames to draw. A larger sample holds a smaller one.
+            table: A CSV file from `save_sample` with verdicts filled in, which are stored first.
+            seed: Another number gives another sample.
+            **options: Those of the count, as for `timelines`.
+
+        Returns:
+            The `sample`, and the `precision`, `recall` and corrected `share` from the answers so far.
+
+        Raises:
+            Error: There is no such classifier, nobody is in view, or the table or an option is faulty.
+        """
+        classifier, chosen = self.classifier(name), SearchOptions(**options)
+        if table is not None:
+            audits.judge(
+                self.catalog, name, audits.read_answers(self.catalog, name, resolve_path(Path(table)))
+            )
+        return audits.audit(self.catalog, classifier, chosen, sample, seed)
+
+    def judge(self, name: str, answers: Mapping[Any, Answer | None]) -> None:
+        """Store answers for an audit. Unlike verdicts, they change no classifier and no count.
+
+        Args:
+            name: The classifier.
+            answers: For people of the sample, or their REFs: "right" if they show the pose, "wrong" if
+                not, "unsure", or None to take an answer back.
+
+        Raises:
+            Error: There is no such classifier, answer or stored person. Nothing is stored then.
+        """
+        audits.judge(self.catalog, name, answers.items())
+
     def train(
         self,
         name: str,
@@ -651,7 +717,7 @@ class Library:
         return learning.store(self.catalog, classifier, name)
 
     def remove_classifier(self, name: str) -> None:
-        """Delete a stored classifier.
+        """Delete a stored classifier, with its verdicts and its audits.
 
         Args:
             name: Its name.
@@ -659,4 +725,6 @@ class Library:
         Raises:
             Error: The library has no classifier of that name.
         """
-        self.catalog.classifiers.remove(name)
+        with self.store.writing():
+            self.catalog.classifiers.remove(name)
+            self.catalog.audits.remove(name)

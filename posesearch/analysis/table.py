@@ -8,7 +8,6 @@ import numpy as np
 from posesearch.db.catalog import Catalog
 from posesearch.db.files import File
 from posesearch.pose.poses import Ints, Poses
-from posesearch.pose.skeleton import POINT
 from posesearch.pose.table import PoseTable
 from posesearch.pose.tracks import Tracks
 
@@ -50,9 +49,8 @@ def _read_together(files: Sequence[File]) -> Iterator[list[File]]:
 
 def _numbered(tracks: Tracks) -> tuple[Ints, Ints]:
     """Return the rows of `tracks` by file, time and the neck's x, and each one's number in its frame."""
-    neck_x = Poses(tracks.keys.points[:, [POINT["neck"]]]).between(tracks.places).points[:, 0, 0]
     files = tracks.pieces["file"][tracks.piece_of]
-    order = np.lexsort((neck_x, tracks.times, files))
+    order = np.lexsort((tracks.necks[:, 0], tracks.times, files))
     starts_frame = np.append(True, (np.diff(files[order]) != 0) | (np.diff(tracks.times[order]) != 0))
     rows = np.arange(len(order))
     return order, rows - np.maximum.accumulate(rows * starts_frame) + 1

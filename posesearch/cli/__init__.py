@@ -10,7 +10,19 @@ from collections.abc import Sequence
 
 import click
 
-from posesearch.cli import demo, evaluate, fit, indexing, marking, poses, searching, serve, tagging, training
+from posesearch.cli import (
+    auditing,
+    demo,
+    evaluate,
+    fit,
+    indexing,
+    marking,
+    poses,
+    searching,
+    serve,
+    tagging,
+    training,
+)
 from posesearch.errors import Error
 
 
@@ -37,6 +49,7 @@ for command in (
     tagging.tag,
     training.train,
     marking.mark,
+    auditing.audit,
     serve.serve,
     evaluate.evaluate_command,
     fit.fit,

@@ -22,6 +22,17 @@ def _claim(folder: Path) -> None:
     (folder / MARKER_FILE).touch()
 
 
+def _draw_shows(folder: Path) -> None:
+    from posesearch.demo.shows import EPISODES, write_episode, write_facts
+    from posesearch.export.outputs import drafting
+
+    with drafting(folder) as drafts:
+        for name, write in (dict.fromkeys(EPISODES, write_episode) | {"films.csv": write_facts}).items():
+            if not (folder / name).exists():
+                write(drafts / name)
+    remark(f"Drew {len(EPISODES)} episodes into {folder}, with their facts in films.csv")
+
+
 @click.command()
 @click.option(
     "--folder",
@@ -30,8 +41,9 @@ def _claim(folder: Path) -> None:
     show_default=True,
     help="Where the film, its library, the contact sheet and the match cut go.",
 )
+@click.option("--shows", is_flag=True, help="Only draw the eight episodes and the table for docs/study.md.")
 @common.format_option
-def demo(folder: Path, style: str) -> None:
+def demo(folder: Path, shows: bool, style: str) -> None:
     """Draw a short film, index it, search it for a pose, and make a match cut of the hits.
 
     Your own library is not touched.
@@ -45,6 +57,9 @@ def demo(folder: Path, style: str) -> None:
     film, picture, db, sheet = (folder / name for name in ("film.mp4", "query.png", "demo.db", "hits.png"))
     match_cut = folder / "match-cut.mp4"
     _claim(folder)
+    if shows:
+        _draw_shows(folder)
+        return
     remark(f"Drawing {film}, and {picture} of somebody with their hands on their hips")
     with drafting(folder) as drafts:
         for path, write in ((film, write_demo_film), (picture, write_demo_query)):

@@ -10,6 +10,7 @@ from click.core import ParameterSource
 
 from posesearch.cli import common
 from posesearch.cli.common import emit, open_library, remark
+from posesearch.cli.counting import print_counts
 from posesearch.cli.exporting import export_options
 from posesearch.query.spec import (
     NOT_FOR_COUNTS,
@@ -105,7 +106,15 @@ def _only_one(context: click.Context, option: click.Parameter, values: tuple[str
 @click.option("--framing", is_flag=True, help="Also match the person's place and size in the frame.")
 @click.option("--other-shots", is_flag=True, help="Leave out the query's own shot.")
 @click.option("--order", type=click.Choice(get_args(Order)), default=SearchOptions.order, show_default=True)
-@click.option("--count", is_flag=True, help="Instead of the hits, count them and their seconds in each film.")
+@click.option(
+    "--count",
+    is_flag=True,
+    help="Instead of the hits, count them in each film; -o draws .png, .pdf or .svg, or writes .csv.",
+)
+@click.option(
+    "--by", metavar="COLUMN[:WIDTH]", help="Count groups of films, as in show or year:10; see `tag`."
+)
+@click.option("--unit", metavar="COLUMN", help="Files that share this fact are one film, as its reels are.")
 @export_options
 @common.db_option
 @common.format_option
@@ -116,6 +125,8 @@ def query(
     motion: bool,
     together: bool,
     count: bool,
+    by: str | None,
+    unit: str | None,
     output: str | None,
     export: dict[str, Any],
     db: Path | None,
@@ -128,14 +139,14 @@ def query(
     With --motion it is a range, dance.mp4@12-14.5#1, or a whole clip.
     Frames are counted at 25 a second, whatever a file's rate.
     """
-    from posesearch.export import ExportOptions, check_output, save_hits
+    from posesearch.export import SUFFIXES, ExportOptions, check_output, rates, save_hits
 
     if sum(asked is not None for asked in (ref, classifier, named)) != 1:
         raise click.UsageError("Give one of a REF, --pose NAME and --classifier NAME.")
-    if count and output:
-        raise click.UsageError("--count prints a table and takes no -o; use --format csv to keep it.")
     if count:
-        _refuse("--count", *NOT_FOR_COUNTS)
+        _refuse("--count", *NOT_FOR_COUNTS, "align", "hold", "no_stickmen")
+    elif by is not None or unit is not None:
+        raise click.UsageError("--by and --unit group the films of a count; add --count.")
     if motion:
         _refuse("--motion", "named", "classifier", "count", *NOT_FOR_MOTION)
     elif together or (ref is not None and len(ref.numbers) == 2):
@@ -143,14 +154,19 @@ def query(
     options["films"] = options["films"] or None
     with open_library(db) as library:
         if output:
-            check_output(output, library.stored, options=ExportOptions(**export))
+            check_output(
+                output, library.stored, rates.SUFFIXES if count else SUFFIXES, ExportOptions(**export)
+            )
         if named is not None:
             subject: Any = PoseQuery(_named(named), named)
         else:
             subject = ref or library.classifier(str(classifier))
         subject = library.make_query(subject, motion, together or None)
         if count:
-            emit(style, [timeline.record() for timeline in library.timelines(subject, **options)])
+            counts = library.counts(subject, by, unit=unit, **options)
+            print_counts(counts, style)
+            if output:
+                remark(f"Wrote {rates.save_counts(output, counts, library.stored)}")
             return
         hits = library.query(subject, **options)
         if hits.more:

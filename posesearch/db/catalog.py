@@ -11,6 +11,7 @@ from pathlib import Path
 
 from posesearch import estimators
 from posesearch.db.ann.index import AnnIndex
+from posesearch.db.audits import StoredAudits
 from posesearch.db.classifiers import StoredClassifiers
 from posesearch.db.files import File, Files, Place
 from posesearch.db.store import Store
@@ -49,7 +50,7 @@ class Catalog:
         self.store = Store(path, create)
         self.files, self.tracks = Files(self.store), StoredTracks(self.store)
         self.classifiers = StoredClassifiers(self.store)
-        self.tags = Tags(self.store)
+        self.tags, self.audits = Tags(self.store), StoredAudits(self.store)
         self._ann_indexes: dict[str, AnnIndex] = {}
         self._opened = time.time_ns()  # the store's revision starts anew with each connection
         self._watched: tuple[object, list[Path]] = None, []

@@ -40,7 +40,7 @@ class Typeface:
 
     def _runs(self, text: str) -> list[tuple[ImageFont.FreeTypeFont, str]]:
         letters = unicodedata.normalize("NFC", text)  # macOS stores Korean syllables in pieces
-        runs = groupby(letters, lambda letter: _fallback_for(letter) or self._usual)
+        runs = groupby(letters, lambda letter: fallback_for(letter) or self._usual)
         return [(_font(file, self._size), "".join(run)) for file, run in runs]
 
 
@@ -56,7 +56,7 @@ def _dejavu(bold: bool) -> str:
 
 
 @cache
-def _fallback_for(letter: str) -> str | None:
+def fallback_for(letter: str) -> str | None:
     """Return the system font for a letter that DejaVu lacks; None if it has it, or if no font does."""
     if letter < "\u0250" or letter == "…" or _has(_dejavu(False), letter):  # it has all Latin letters
         return None

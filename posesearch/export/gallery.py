@@ -34,8 +34,13 @@ def write_gallery(path: Path, job: ExportJob) -> None:
     listed = "".join(
         f"<div><dt>{_text(name)}</dt><dd>{_text(fact)}</dd></div>" for name, fact in facts.items()
     )
-    path.write_text(
-        f"""<!doctype html>
+    body = f"<dl>{listed}</dl>\n{grid_html(hits.cards(MAX_PICTURES), job.options.stickmen)}"
+    path.write_text(page_html(hits.title, body), "utf-8")
+
+
+def page_html(title: str, body: str) -> str:
+    """Return a whole page with a heading, around a body that is HTML already."""
+    return f"""<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
@@ -43,15 +48,12 @@ def write_gallery(path: Path, job: ExportJob) -> None:
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy"
   content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
-<title>{_text(hits.title)} · posesearch</title>
+<title>{_text(title)} · posesearch</title>
 <style>{PAGE_STYLE}{STYLE}</style>
 </head>
 <body>
-<h1>{_text(hits.title)}</h1>
-<dl>{listed}</dl>
-{grid_html(hits.cards(MAX_PICTURES), job.options.stickmen)}
+<h1>{_text(title)}</h1>
+{body}
 </body>
 </html>
-""",
-        "utf-8",
-    )
+"""

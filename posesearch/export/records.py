@@ -35,6 +35,11 @@ def csv_text(records: Records, columns: Sequence[str] = ()) -> str:
     return "".join(line.removesuffix("\r\n") + "\n" for line in lines)
 
 
+def percent(share: float) -> str:
+    """Return a share in percent, with as many decimals as a rare pose needs."""
+    return f"{share:.{1 if share == 0 or share >= 0.01 else 2 if share >= 0.001 else 3}%}"
+
+
 def table_text(records: Records) -> str:
     """Aligned columns that are never cut or wrapped, so that a REF can be copied whole."""
     if not records:

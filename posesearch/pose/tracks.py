@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from posesearch.pose.poses import Flags, Floats, Ints, Poses
+from posesearch.pose.skeleton import POINT
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,11 @@ class Tracks:
         ends = np.roll(self.times, -1)
         ends[self.first_frames + self.pieces["frames"] - 1] = self.pieces["end"]
         return ends
+
+    @property
+    def necks(self) -> Floats:
+        """(F, 2) where each frame's neck is, without the cost of interpolating whole poses."""
+        return Poses(self.keys.points[:, [POINT["neck"]]]).between(self.places).points[:, 0, :2]
 
     def poses(self, frames: Ints | slice = slice(None)) -> Poses:
         return self.keys.between(self.places[frames])

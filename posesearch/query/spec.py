@@ -28,6 +28,9 @@ Order = Literal["score", "time", "nearest"]
 POSE_THRESHOLD = 0.8
 CLASSIFIER_THRESHOLD = 0.5  # its decision boundary
 
+AUDIT_SIZE = 200  # frames in an audit's sample: a few minutes' judging
+AUDIT_SIZES = range(20, 2001)
+
 
 def as_conditions(where: str | Sequence[str] | None) -> tuple[str, ...]:
     """Return no condition, one or several as a tuple. Raise `Error` for what is not text."""
