@@ -14,14 +14,13 @@ from posesearch import Hit, Library
 from posesearch.evaluation.benchmark import Benchmark, Query, Task, evenly
 from posesearch.evaluation.labels import read_labels
 from posesearch.evaluation.stills import stills_benchmark
-from posesearch.query.classifiers.feedback import blend_with_rocchio
 
 QUERIES = 6  # for each pose
 MARKINGS = ("best 1", "best 3", "best 10", "first 2 wrong")
 
 
 def trial(library: Library, benchmark: Benchmark, task: Task, query: Query) -> list[list[float]]:
-    """For each marking, the AP with no marks, with the SVM alone, and with the mix that the page uses."""
+    """For each marking, the AP without the marks and with them."""
     items = dict(benchmark.links.tolist())
     plain = library.query(query.person, top=None, per="person")
     judged = [hit for hit in plain if hit.person.track in items and hit.person.track != query.person.track]
@@ -33,13 +32,10 @@ def trial(library: Library, benchmark: Benchmark, task: Task, query: Query) -> l
     rows = []
     for marked in (judged[:1], judged[:3], judged[:10], having(judged, False)[:2]):
         right, wrong = ([hit.person for hit in having(marked, verdict)] for verdict in (True, False))
-        svm = library.train("marks", [query.person, *right], wrong, sample=True, save=False)
+        classifier = library.train("marks", [query.person, *right], wrong, sample=True, save=False)
         rest = query.searched.copy()
         rest[[items[hit.person.track] for hit in marked]] = False
-        rankings = [
-            plain,
-            *(library.query(each, top=None, per="person") for each in (svm, blend_with_rocchio(svm))),
-        ]
+        rankings = [plain, library.query(classifier, top=None, per="person")]
         tracks = (np.array([hit.person.track for hit in hits]) for hits in rankings)
         rows.append([task.precisions(benchmark.ranking(each), rest).mean() for each in tracks])
     return rows
@@ -54,9 +50,9 @@ def main(table: Path, db: Path) -> None:
         for task in benchmark.tasks.values():
             found = [query for query in task.queries if query.person]
             trials += [trial(library, benchmark, task, found[row]) for row in evenly(len(found), QUERIES)]
-    print(f"{'marked':<14}unmarked  SVM   mixed")
-    for name, (plain, svm, mixed) in zip(MARKINGS, 100 * np.mean(trials, 0), strict=True):
-        print(f"{name:<14}{plain:<10.1f}{svm:<6.1f}{mixed:.1f}")
+    print(f"{'marked':<14}before  after")
+    for name, (before, after) in zip(MARKINGS, 100 * np.mean(trials, 0), strict=True):
+        print(f"{name:<14}{before:<8.1f}{after:.1f}")
 
 
 if __name__ == "__main__":

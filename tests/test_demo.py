@@ -16,10 +16,11 @@ from posesearch.pose.named import named_poses
 from posesearch.pose.skeleton import COCO, LIMBS
 
 BODY = COCO[5:]
+DRAWN = [name for name in named_poses() if name != "from-behind"]  # drawn people have no back
 NAMES = st.sampled_from(list(named_poses()))
 
 
-@pytest.mark.parametrize(("number", "name"), list(enumerate(named_poses())))
+@pytest.mark.parametrize(("number", "name"), list(enumerate(DRAWN)))
 def test_the_networks_find_a_drawn_person_as_they_were_posed(number, name, tmp_path):
     actor = Actor(name, look=number, y=0.35, size=0.22)
     (person,) = posesearch.estimate(write_picture(tmp_path / "person.png", actor, set=number))

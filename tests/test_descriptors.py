@@ -13,7 +13,6 @@ from posesearch.demo import Actor, write_picture
 from posesearch.pose.descriptors import load_descriptor, paper
 from posesearch.pose.descriptors.appearance import appearance_of, windows
 from posesearch.pose.descriptors.frame import WINDOW
-from posesearch.pose.descriptors.limbs import MEASURES, phases
 from posesearch.pose.poses import Poses
 from posesearch.pose.skeleton import points
 from posesearch.query.probes import pose_probe
@@ -123,16 +122,6 @@ def test_c_scores_the_overlap_of_soft_segmentations(seed):
     assert similarity("C", query, other) == pytest.approx((plain_c(query) * plain_c(other)).sum(), rel=1e-3)
 
 
-@quick
-@given(seed=seeds)
-def test_limbs_scores_a_weighted_mean_of_bell_curves(seed):
-    both = random_poses(np.random.default_rng(seed), 2, spread=0.4)
-    gaps = np.angle(np.exp(1j * np.diff(phases(both))[:, 0]))
-    bells = [np.exp(-0.5 * (gap / measure.width) ** 2) for gap, measure in zip(gaps, MEASURES, strict=True)]
-    expected = np.average(bells, weights=[measure.weight for measure in MEASURES])
-    assert similarity("limbs", both[:1], both[1:]) == pytest.approx(expected, abs=0.06)
-
-
 @pytest.fixture
 def two_windows(tmp_path):
     actors = Actor("hips", x=0.3), Actor("waving", x=0.7, look=1)
@@ -188,13 +177,15 @@ def test_unseen_limbs_never_count_as_a_match(name):
 
 
 @pytest.mark.parametrize("name", ["limbs", "A", "B", "C"])
-def test_a_faint_arm_counts_only_beside_a_clear_one(name):
-    profile, close_up = (Poses(figure("hips").points.copy()) for _ in range(2))
-    profile.points[:, points("left_elbow", "left_wrist"), 3] = 0.3
-    close_up.points[:, points("left_elbow", "left_wrist", "right_elbow", "right_wrist"), 3] = 0.3
-    whole = similarity(name, figure("hips"), figure("hips"), "arms")
-    assert similarity(name, figure("hips"), profile, "arms") > 0.8 * whole  # A, B and C spread it wider
-    assert similarity(name, figure("hips"), close_up, "arms") == 0
+def test_a_limb_that_is_too_faint_to_be_drawn_counts_for_nothing_wherever_it_lies(name):
+    hips, rest = (Poses(figure(pose).points.copy()) for pose in ("hips", "rest"))
+    for each in (hips, rest):
+        each.points[:, points("left_elbow", "left_wrist"), 3] = 0.49
+    right_arm = points("right_elbow", "right_wrist")
+    rest.points[:, right_arm] = hips.points[:, right_arm]
+    faint = similarity(name, figure("hips"), hips, "arms")
+    assert faint == pytest.approx(similarity(name, figure("hips"), rest, "arms"))
+    assert faint < 0.6 * similarity(name, figure("hips"), figure("hips"), "arms")
 
 
 def test_limbs_unseen_in_the_query_are_left_out():
@@ -208,11 +199,14 @@ def test_sides_are_the_bodys_own_for_somebody_seen_from_behind():
     front = figure("waving")
     back = Poses(front.points * np.array([-1, 1, -1, 1], np.float32))
     for parts in ("left-arm", "right-arm"):
-        assert similarity("limbs", front, back, parts) == pytest.approx(1, abs=1e-4)
+        assert similarity("limbs", front, back, parts) == pytest.approx(
+            similarity("limbs", front, front, parts)
+        )
 
 
 def test_standing_legs_hardly_count_unless_asked_for_but_sitting_ones_do():
     legs = points("left_knee", "right_knee", "left_ankle", "right_ankle")
-    assert similarity("limbs", figure("hips"), hiding(figure("hips"), *legs), None) > 0.95
-    assert similarity("limbs", figure("hips"), hiding(figure("hips"), *legs), "full") < 0.8
+    whole = similarity("limbs", figure("hips"), figure("hips"), None)
+    assert similarity("limbs", figure("hips"), hiding(figure("hips"), *legs), None) > whole - 0.05
+    assert similarity("limbs", figure("hips"), hiding(figure("hips"), *legs), "full") < whole - 0.1
     assert similarity("limbs", figure("sitting"), hiding(figure("sitting"), *legs), None) < 0.8

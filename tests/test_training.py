@@ -96,11 +96,11 @@ def test_the_weights_made_from_the_examples_are_the_svms(dimensions):
 
 
 def test_a_classifier_survives_a_change_to_its_descriptor(library, monkeypatch):
-    library.train("hips", people(1, "hips"))
-    limbs = load_descriptor("limbs")
-    vectors = limbs._vectors
-    monkeypatch.setattr(limbs, "version", 2)
-    monkeypatch.setattr(limbs, "_vectors", lambda poses, parts: vectors(poses, parts)[:, ::-1])
+    library.train("hips", people(1, "hips"), descriptor="B")
+    descriptor = load_descriptor("B")
+    weighted = descriptor._weighted
+    monkeypatch.setattr(descriptor, "version", descriptor.version + 1)
+    monkeypatch.setattr(descriptor, "_weighted", lambda states, parts: weighted(states, parts)[:, ::-1])
     with Library(library.path) as upgraded:
         assert films(upgraded.query(upgraded.classifier("hips"))) == {"hips"}
 

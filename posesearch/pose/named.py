@@ -4,8 +4,8 @@ import json
 import logging
 import re
 import tomllib
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from importlib.resources import files
 from os import PathLike
 from pathlib import Path
@@ -37,52 +37,85 @@ FACE = {
 }
 # Where each end of a limb is attached. It is in view if that joint is.
 EXTREMITIES = {"pinky": "wrist", "index": "wrist", "thumb": "wrist", "heel": "ankle", "toe": "ankle"}
+JOINTS = ("shoulder", "elbow", "wrist", "index", "hip", "knee", "ankle")  # that an entry may place
 TRUNK = ("left_shoulder", "right_shoulder", "left_hip", "right_hip")
+
+
+class NamedFigure(Person):
+    """A named pose as a query. Unlike a photographed person, it need not show a whole limb."""
 
 
 @dataclass(frozen=True)
 class NamedPose:
-    """`figure` is the whole body, with its neck at the origin; `parts` are those that define the pose."""
+    """A pose that needs no example. `named.toml` defines them.
+
+    Attributes:
+        name: What `--pose` takes.
+        description: A few words for people.
+        parts: The selections of `parts.SELECTIONS` that define the pose.
+        entry: Its table in `named.toml`, with what that leaves out filled in.
+    """
 
     name: str
     description: str
     parts: tuple[str, ...]
-    figure: Poses
+    entry: dict[str, Any] = field(repr=False)
+
+    @cached_property
+    def figure(self) -> Poses:
+        """The whole body of the main variant, flat, with its neck at the origin."""
+        return Poses(_figure(self.entry).points * np.array([1, 1, 0, 1], np.float32))
+
+    @property
+    def variants(self) -> Poses:
+        """The main figure and then the pose's other forms, with depth, and only the defining limbs seen."""
+        entries = [self.entry, *(_overridden(self.entry, own) for own in self.entry.get("variants", ()))]
+        return self._only_defining_limbs(Poses.join([_figure(entry) for entry in entries]))
 
     @property
     def person(self) -> Person:
         """The query: the figure, with the limbs that do not matter marked as unseen."""
-        chosen = np.any([SELECTIONS[name] for name in self.parts], 0)
-        table = self.figure.points.copy()
+        return NamedFigure(self._only_defining_limbs(self.figure))
+
+    def _only_defining_limbs(self, poses: Poses) -> Poses:
+        chosen = np.any([np.zeros_like(LIMBS), *(SELECTIONS[name] for name in self.parts)], 0)
+        table = poses.points.copy()
         table[:, STICK_ENDS[LIMBS & ~chosen, 1], 3] = 0
         for side in ("left", "right"):
             for end, joint in EXTREMITIES.items():
                 table[:, POINT[f"{side}_{end}"], 3] = table[:, POINT[f"{side}_{joint}"], 3]
-        return Person(Poses(table))
+        return Poses(table)
 
 
 @cache
 def named_poses() -> dict[str, NamedPose]:
+    """Return every named pose by its name, in the order of `named.toml`."""
     entries = tomllib.loads(files(__package__).joinpath("named.toml").read_text("utf-8"))
+    usual = {joint: entries["rest"][joint] for joint in ("head", *JOINTS) if joint in entries["rest"]}
     return {
-        name: NamedPose(name, entry["description"], tuple(entry["parts"]), _figure(entries["rest"] | entry))
+        name: NamedPose(name, entry["description"], tuple(entry["parts"]), usual | entry)
         for name, entry in entries.items()
     }
 
 
+def _overridden(entry: dict[str, Any], variant: dict[str, Any]) -> dict[str, Any]:
+    """Return an entry with a variant's values. A joint without a side replaces that joint of both sides."""
+    return {key: value for key, value in entry.items() if key.split("_")[-1] not in variant} | variant
+
+
 def _figure(entry: dict[str, Any]) -> Poses:
-    """All landmarks from an entry's joints. Positions are complex numbers here, so a product turns them."""
+    """Build all landmarks from an entry's joints. Positions are complex numbers, so a product turns them."""
     head, yaw = complex(*entry["head"]), entry.get("turn", 0) * np.pi / 2
     at: dict[str, complex] = {}
+    forwards: dict[str, float] = {}
     for side, sign in (("left", 1), ("right", -1)):
         own = {
             name: head + sign * x * np.cos(yaw) + z * np.sin(yaw) + y * 1j for name, (x, y, z) in FACE.items()
         }
-        for name in ("shoulder", "elbow", "wrist", "index", "hip", "knee", "ankle"):
-            if f"{side}_{name}" in entry:
-                own[name] = complex(*entry[f"{side}_{name}"])
-            elif name in entry:
-                own[name] = complex(sign * entry[name][0], entry[name][1])
+        for name in JOINTS:
+            if position := entry.get(f"{side}_{name}", entry.get(name)):
+                x, y, forwards[f"{side}_{name}"] = [*position, 0][:3]
+                own[name] = complex(x if f"{side}_{name}" in entry else sign * x, y)
         wrist, ankle = own["wrist"], own["ankle"]
         hand = own.setdefault("index", wrist + 0.14 * np.sign(wrist - own["elbow"])) - wrist
         own |= {"pinky": wrist + hand * (0.9 - 0.25j * sign), "thumb": wrist + hand * (0.6 + 0.3j * sign)}
@@ -91,11 +124,21 @@ def _figure(entry: dict[str, Any]) -> Poses:
         at |= {"nose": own["nose"]} | {f"{side}_{name}": place for name, place in own.items()}
     places = np.array([at[name] for name in POINTS[:LANDMARKS]])
     places *= TORSO * np.exp(1j * np.radians(entry.get("tilt", 0)))
-    return Poses.from_landmarks(np.stack(np.broadcast_arrays(places.real, places.imag, 0, 1), 1)[None])
+    depths = -TORSO * np.array([forwards.get(name, 0) for name in POINTS[:LANDMARKS]])
+    seen = [name not in entry.get("hidden", ()) for name in POINTS[:LANDMARKS]]
+    return Poses.from_landmarks(np.stack([places.real, places.imag, depths, seen], 1)[None])
 
 
 def load_pose(name_or_file: str | PathLike[str]) -> Person:
-    """A named pose, or somebody from a file that `pose --format json` wrote: `FILE` or `FILE#N`."""
+    """Return a named pose, or somebody from a file that `pose --format json` wrote, as a query.
+
+    Args:
+        name_or_file: A name such as "hips", or `FILE`, or `FILE#N` for the person numbered N. Without a
+            number, the file's most prominent person is taken.
+
+    Raises:
+        Error: There is no such name, file or person, or the file is not a pose file.
+    """
     text = str(name_or_file)
     if pose := named_poses().get(re.sub(r"[\s_]+", "-", text.strip().lower())):
         return pose.person
@@ -139,7 +182,15 @@ def _read_people(path: Path) -> list[Person]:
 
 
 def person_from_record(record: Any, number: int = 1) -> Person:
-    """The inverse of `Person.record`. A joint is x, y and, optionally, visibility; one left out is unseen."""
+    """Return the person whom `Person.record` describes.
+
+    Args:
+        record: Parsed JSON. A joint is x, y and, optionally, visibility; one that is left out is unseen.
+        number: The person's number, unless the record has one.
+
+    Raises:
+        Error: The record has no usable joints or stickman.
+    """
     if not isinstance(record, dict) or not (record.get("joints") or record.get("stickman")):
         raise Error("a pose needs `joints` or a `stickman`, as `posesearch pose --format json` prints them")
     if record.get("joints"):

@@ -9,7 +9,7 @@ from posesearch.db.store import Store
 from posesearch.db.tracks import StoredTracks
 from posesearch.pose.descriptors import DEFAULT, load_descriptor
 from posesearch.pose.named import named_poses
-from posesearch.pose.parts import SELECTIONS, trust
+from posesearch.pose.parts import SELECTIONS, compared_parts, trust
 from posesearch.pose.person import Person
 from posesearch.pose.poses import Flags, Floats, Ints, Poses
 from posesearch.query.people import people_at
@@ -18,7 +18,6 @@ from posesearch.query.spec import POSE_THRESHOLD
 
 KEYS, FRAMES = 80_000, 2500  # key poses whose tracks are sampled, and of their frames those that are compared
 EXAMPLES = 4
-SAME_AS_NAMED = 0.8  # the score from which a group takes a named pose's name
 
 
 @dataclass(frozen=True)
@@ -29,11 +28,13 @@ class CommonPose:
 
 
 def likeness(poses: Poses) -> Floats:
-    """(N, N) cosines of the default descriptor, each for a pose or its mirror image, whichever is nearer."""
+    """Return the (N, N) score that each pose, or its mirror image, gives each other as a query."""
     descriptor = load_descriptor(DEFAULT)
-    straight, mirrored = descriptor.describe(poses), descriptor.describe(descriptor.mirrored(poses))
-    lengths = np.linalg.norm(straight, axis=1)
-    return np.maximum(straight @ straight.T, straight @ mirrored.T) / np.outer(lengths, lengths)
+    probe = descriptor.probe(
+        poses, np.array([compared_parts(poses[[row]], None) for row in range(len(poses))])
+    )
+    straight, mirrored = (probe.weights @ descriptor.describe(each).T for each in (poses, poses.mirrored()))
+    return probe.unit(np.maximum(straight, mirrored))
 
 
 def densest_groups(alike: Flags, count: int) -> list[tuple[int, Ints]]:
@@ -59,11 +60,11 @@ def common_poses(store: Store, count: int = 24) -> list[CommonPose]:
     if not len(frames):
         return []
     poses, pieces = tracks.poses(frames), tracks.pieces[tracks.piece_of[frames]]
-    cosines, files = likeness(poses), Files(store).by_id(pieces["file"].tolist())
-    groups = densest_groups(cosines >= POSE_THRESHOLD, count)
+    scores, files = likeness(poses), Files(store).by_id(pieces["file"].tolist())
+    groups = densest_groups(scores >= POSE_THRESHOLD, count)
     found = []
     for (centre, members), name in zip(groups, _names(poses[[centre for centre, _ in groups]]), strict=True):
-        members = members[np.argsort(-cosines[centre, members], kind="stable")]
+        members = members[np.argsort(-scores[centre, members], kind="stable")]
         shown = members[np.sort(np.unique(pieces["track"][members], return_index=True)[1])[:EXAMPLES]]
         people = people_at(
             store, files, pieces["file"][shown], tracks.times[frames[shown]], pieces["track"][shown]
@@ -77,7 +78,8 @@ def _names(poses: Poses) -> list[str | None]:
     descriptor = load_descriptor(DEFAULT)
     named = [pose for pose in named_poses().values() if pose.parts in (("upper",), ("full",))]
     vectors = descriptor.describe(poses)
-    scores = np.array([pose_probe(pose.person.pose, descriptor, None, True)(vectors)[0] for pose in named])
-    fitting = (scores == scores.max(0)) & (scores >= SAME_AS_NAMED)
+    probes = [pose_probe(pose.person.pose, descriptor, None, True) for pose in named]
+    scores = np.array([probe.unit(probe(vectors)[0]) for probe in probes])
+    fitting = (scores == scores.max(0)) & (scores >= POSE_THRESHOLD)
     firsts = {int(row.argmax()): pose.name for pose, row in zip(named, fitting, strict=True) if row.any()}
     return [firsts.get(group) for group in range(len(poses))]

@@ -13,6 +13,7 @@ from posesearch.errors import Error
 from posesearch.indexer.indexing import descriptor_index
 from posesearch.moments import PoseSequence
 from posesearch.pose.descriptors import DEFAULT, DESCRIPTORS, Probe, load_descriptor
+from posesearch.pose.named import NamedFigure
 from posesearch.pose.parts import compared_parts
 from posesearch.pose.person import Person
 from posesearch.pose.poses import Poses
@@ -179,7 +180,7 @@ def _checked_coverage(catalog: Catalog, query: Query, options: SearchOptions) ->
     """Refuse a photographed pose that shows too little. A named pose is what it is, and HOG reads pixels."""
     if (
         not isinstance(query, PoseQuery)
-        or query.name
+        or isinstance(query.person, NamedFigure)
         or load_descriptor(options.descriptor or DEFAULT).needs_pixels
     ):
         return None

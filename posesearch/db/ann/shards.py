@@ -150,9 +150,9 @@ class Shard:
         return self.pieces[owner], rows - self.first_rows[owner], values
 
     def search(self, probe: Probe, count: int) -> tuple[Ints, Ints, Floats]:
-        """Return about the best `count` key poses for the probe's middle pose, and for its mirror."""
-        rows = self._nearest(probe.weights[np.unique(probe.mirrored, return_index=True)[1]], count)
-        pieces, rows, values = self._products(rows[rows >= 0], probe.weights)
+        """Return about the best `count` key poses for each of the probe's leading functions."""
+        rows = self._nearest(probe.weights[probe.leads], count)
+        pieces, rows, values = self._products(np.unique(rows[rows >= 0]), probe.weights)
         return pieces, rows, probe.raw((values + probe.offsets[:, None]).max(0))
 
     def around(self, anchors: Floats, count: int, reach: Ints, weights: Floats) -> tuple[Ints, Ints, Floats]:

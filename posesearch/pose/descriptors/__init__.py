@@ -23,58 +23,88 @@ DESCRIPTORS = Registry(
 )
 DEFAULT = "limbs"
 AROUND = 0.13  # seconds: three poses so far apart stand for the ten frames of the usual score
+ROUNDING = 1e-6  # the share by which a mirrored function must win
 
 
 @dataclass(frozen=True)
 class Probe:
     """What a search looks for: Q linear functions of a descriptor, of which each pose gets its best.
 
-    `raw` takes that best value to the paper's similarity, and `unit` a raw score to 0..1. Both rise.
-    The first function stands for the others when candidates are drawn, as does the first mirrored one.
+    Attributes:
+        weights: (Q, D) the functions' coefficients.
+        offsets: (Q,) their constant terms.
+        mirrored: (Q,) which of them look for the query's mirror image.
+        leads: (Q,) which of them draw candidates from the ANN index. The others must be much like one of
+            these, as neighbouring frames are.
+        unit: A rising map from a raw score to the printed one, from 0 to 1.
+        raw: A rising map from the best function's value to the raw score, by which hits are ranked.
     """
 
-    weights: Floats  # (Q, D)
-    offsets: Floats  # (Q,)
-    mirrored: Flags  # (Q,)
+    weights: Floats
+    offsets: Floats
+    mirrored: Flags
+    leads: Flags
     unit: Callable[[Floats], Floats]
     raw: Callable[[Floats], Floats] = np.asarray
 
     @classmethod
-    def of(cls, weights: Floats, unit: Callable[[Floats], Floats], offsets: Floats | float = 0.0) -> Self:
+    def of(
+        cls,
+        weights: Floats,
+        unit: Callable[[Floats], Floats],
+        offsets: Floats | float = 0.0,
+        variants: int = 1,
+    ) -> Self:
+        """Make a probe with no mirrored function.
+
+        Args:
+            weights: (Q, D) coefficients.
+            unit: A rising map from a function's value to a score from 0 to 1.
+            offsets: The constant term of all functions, or (Q,) of each.
+            variants: How many of the first functions differ so much that each must draw its own candidates.
+        """
         count = len(weights)
-        return cls(
-            weights.astype(np.float32), np.full(count, offsets, np.float32), np.zeros(count, bool), unit
-        )
+        constants, leads = np.full(count, offsets, np.float32), np.arange(count) < variants
+        return cls(weights.astype(np.float32), constants, np.zeros(count, bool), leads, unit)
 
     def with_mirror(self, mirror: "Probe") -> Self:
+        """Return this probe with the functions of `mirror` added, marked as mirrored."""
         return replace(
             self,
             weights=np.concatenate([self.weights, mirror.weights]),
             offsets=np.concatenate([self.offsets, mirror.offsets]),
             mirrored=np.concatenate([self.mirrored, ~mirror.mirrored]),
+            leads=np.concatenate([self.leads, mirror.leads]),
         )
 
     def __call__(self, vectors: Floats) -> tuple[Floats, Flags]:
-        """(N,) raw scores of (N, D) vectors, and whether a mirrored function gave them."""
+        """Return the (N,) raw scores of (N, D) vectors, and whether a mirrored function gave each."""
         values = self.weights @ vectors.T + self.offsets[:, None]
         best = values.max(0)
-        return self.raw(best), best > values[~self.mirrored].max(0) + 1e-6 * np.abs(best)
+        return self.raw(best), best > values[~self.mirrored].max(0) + ROUNDING * np.abs(best)
 
 
 class Descriptor:
-    """A subclass gives `describe`; unless it also gives `probe`, its vectors should have length 1."""
+    """A way to turn poses into vectors.
 
-    version = 1  # raise it when `describe` changes, and the vector files are built again
-    needs_pixels = False  # whether `describe` reads `Poses.appearance`
+    A subclass gives `describe`. Unless it also gives `probe`, its vectors should have length 1.
+
+    Attributes:
+        version: Raise it when `describe` changes. ANN indexes and classifiers are then built again.
+        needs_pixels: Whether `describe` reads `Poses.appearance`.
+    """
+
+    version = 1
+    needs_pixels = False
 
     def describe(self, poses: Poses) -> Floats:
-        """(N, D) float32."""
+        """Return the (N, D) float32 vectors of N poses."""
         raise NotImplementedError
 
     def describe_keys(self, tracks: Tracks) -> Floats:
-        """(K, D) for the vector files: each key pose averaged with its track just before and after.
+        """Return (K, D) for the ANN index: each key pose averaged with its track just before and after.
 
-        That foretells a top-k score, so far fewer candidates need exact scoring than with the pose alone.
+        That predicts a top-k score, so far fewer candidates need exact scoring than with the pose alone.
         """
         frames = np.flatnonzero(tracks.places % 1 == 0)
         pieces = tracks.pieces[tracks.piece_of[frames]]
@@ -88,13 +118,33 @@ class Descriptor:
         return sum((self.describe(tracks.poses(rows)) for rows in near), self.describe(tracks.keys)) / 3
 
     def mirrored(self, poses: Poses) -> Poses:
+        """Return the poses' mirror images, with everything that `describe` reads."""
         return poses.mirrored()
 
     def probe(self, query: Poses, parts: Floats) -> Probe:
-        """One function for each query pose. `parts` is (10,): how much each part is to count."""
+        """Return one linear function for each query pose.
+
+        Args:
+            query: One or more poses.
+            parts: (10,) how much each of `skeleton.PARTS` is to count, from 0 to 1.
+        """
         return Probe.of(self.describe(query), lambda cosine: np.clip((1 + cosine) / 2, 0, 1))
+
+    def denoised_probe(self, query: Poses, parts: Floats) -> Probe:
+        """Return what a search for one person looks for. By default, any of their poses as it is.
+
+        Args:
+            query: The person's pose, then their poses in the frames around it.
+            parts: As for `probe`.
+        """
+        return self.probe(query, parts)
 
 
 @cache
 def load_descriptor(name: str) -> Descriptor:
+    """Return this process's one instance of a descriptor.
+
+    Raises:
+        Error: No built-in descriptor or plug-in has that name.
+    """
     return DESCRIPTORS.create(name)

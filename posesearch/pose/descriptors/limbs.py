@@ -1,148 +1,190 @@
-"""The default descriptor: soft histograms of limb angles and a few proportions, kept as Fourier series.
+"""The default descriptor: the measures of a pose as Fourier series, compared by a learned similarity.
 
-Each measure of a pose is a phase, and two poses agree on it by a bell curve of their difference. The
-first harmonics of that curve make it an inner product in far fewer numbers than histogram bins would.
+A vector holds the cosine and sine of each harmonic of each measure, then a 1 for each set of parts that
+some measure needs. All of these are 0 where a part is not seen. Any smooth function of a measure is then an
+inner product with the vector, and all that was learned is on the query's side, in `limbs.npz`.
+`benchmarks/fit_limbs.py` writes that file.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass, fields
+from functools import cached_property, partial
+from importlib.resources import files
+from typing import Any, Self
 
 import numpy as np
 
 from posesearch.pose.descriptors import Descriptor, Probe
-from posesearch.pose.descriptors.frame import facing, weakest
+from posesearch.pose.descriptors.frame import weakest
+from posesearch.pose.descriptors.measures import MEASURES, Bodies
 from posesearch.pose.parts import trust
-from posesearch.pose.poses import Floats, Poses
-from posesearch.pose.skeleton import PARTS, POINT
+from posesearch.pose.poses import Flags, Floats, Ints, Poses
+from posesearch.pose.skeleton import LIMBS, PARTS
 
-SIDES = ("left", "right")
-DEPTH_SCALE = 0.4  # the network exaggerates depth
+# A wave is one harmonic of one measure. These give each wave's measure, its harmonic, and its set of parts.
+MEASURE_OF = np.arange(len(MEASURES)).repeat([measure.harmonics for measure in MEASURES])
+HARMONIC_OF = np.concatenate([np.arange(1, m.harmonics + 1, dtype=np.float32) for m in MEASURES])
+PART_SETS = list(dict.fromkeys(measure.parts for measure in MEASURES))
+SET_OF = np.array([PART_SETS.index(MEASURES[number].parts) for number in MEASURE_OF])
+WAVES = len(MEASURE_OF)
+PARTS_IN_SET = np.array([[part in parts for part in PARTS] for parts in PART_SETS])
+WAVES_IN_SET = np.eye(len(PART_SETS), dtype=np.float32)[SET_OF]
+SET_OF_DIMENSION = np.concatenate([SET_OF, SET_OF, np.arange(len(PART_SETS))])
 
-
-class Measure(NamedTuple):
-    name: str
-    parts: tuple[str, ...]  # all must be in view for it to count
-    width: float  # of the bell curve, in radians
-    weight: float
-
-
-# Chosen on FLIC from a wider set, and confirmed on Buffy and LSP.
-PAIRED = (
-    Measure("upper_arm", ("upper_arm",), 0.3, 1.0),
-    Measure("upper_arm_outwards", ("upper_arm",), 0.55, 0.4),
-    Measure("lower_arm", ("lower_arm",), 0.5, 1.0),
-    Measure("lower_arm_outwards", ("lower_arm",), 0.7, 0.4),
-    Measure("elbow", ("upper_arm", "lower_arm"), 0.5, 0.5),
-    Measure("foreshortening", ("upper_arm", "lower_arm"), 0.55, 0.5),
-    Measure("reach_across", ("upper_arm", "lower_arm"), 0.7, 0.5),
-    Measure("reach_down", ("upper_arm", "lower_arm"), 0.7, 0.5),
-    Measure("wrist_to_hip", ("lower_arm",), 0.55, 0.4),
-    Measure("thigh", ("thigh",), 0.45, 0.8),
-    Measure("shin", ("shin",), 0.5, 0.6),
-    Measure("knee", ("thigh", "shin"), 0.55, 0.6),
-)
-SINGLE = (
-    Measure("torso", ("torso",), 0.4, 1.5),
-    Measure("shoulder_tilt", ("torso",), 0.7, 0.1),
-    Measure("shoulder_turn", ("torso",), 0.7, 0.1),
-    Measure("head_across", ("head",), 0.7, 0.1),
-    Measure("head_turn", ("head",), 0.7, 0.1),
-    Measure("head_nod", ("head",), 0.7, 0.1),
-)
-MEASURES = [
-    *(
-        m._replace(name=f"{side}_{m.name}", parts=tuple(f"{side}_{p}" for p in m.parts))
-        for m in PAIRED
-        for side in SIDES
-    ),
-    *SINGLE,
-]
-HARMONICS = 1.5  # over the width: so many carry nine tenths of a bell curve
+# These were chosen with benchmarks/matching.py.
+JOINT_NOISE = 0.05  # torso lengths
+RARITY_POWER = 0.5  # how much more an unusual limb counts than a usual one; 0 treats them alike
+NEAR_NAMED = (0.65, 0.85)  # a named pose's scores between which a query comes to be taken for that pose
+ANGLE_NOISE = 0.05  # radians: a pose that is as loose as this then replaces half of a photographed query
+IS_FIGURE = (0.97, 1.0)  # similarities to the named pose's own figure between which it replaces the rest
+EXACT_SHARPNESS = 3.0  # how much faster the score falls around the query as it was before denoising
+SAME_POSE = 0.75  # the similarity from which people mostly hold the same pose
+SIMILARITIES, PRINTED_SCORES = (-0.25, SAME_POSE), (0.0, 0.8)  # with straight lines between, and on to 1
 
 
-def phases(poses: Poses) -> Floats:
-    """(M, N) in the order of `MEASURES`. Lengths are scaled so that their range fills much of a turn."""
-    x, y, z = np.ascontiguousarray(poses.points[..., :3].T)
-    side = facing(poses)
+@dataclass(frozen=True)
+class Statistics:
+    """What was learned from annotated pictures.
 
-    def vector(start: str, end: str) -> Floats:
-        a, b = POINT[start], POINT[end]
-        return np.array([(x[b] - x[a]) * side, y[b] - y[a], (z[b] - z[a]) * side * DEPTH_SCALE])
+    The last six arrays have a row for each variant of each named pose, and of its mirror image.
 
-    def pair(start: str, end: str) -> Floats:
-        return np.stack([vector(f"{each}_{start}", f"{each}_{end}") for each in SIDES], 1)
+    Attributes:
+        spectrum: (W,) the weight of each wave in the similarity.
+        mean: (W,) complex, each wave's mean over people in whom it is seen.
+        models: (V, D) linear functions that tell a variant from people in general.
+        peaks: (V,) about the most that each function gives anybody.
+        figures: (V, D) the vector of the variant's figure.
+        limbs: (V, 10) the limbs that define it.
+        looseness: (V,) radians by which the limbs of people who hold it differ from the figure's.
+        groups: (V,) a number that the variants of one pose share.
+    """
 
-    def length(v: Floats) -> Floats:
-        return np.sqrt((v * v).sum(0)) + 1e-6
+    spectrum: Floats
+    mean: np.ndarray
+    models: Floats
+    peaks: Floats
+    figures: Floats
+    limbs: Flags
+    looseness: Floats
+    groups: Ints
 
-    def angle(v: Floats) -> Floats:
-        return np.arctan2(v[1], v[0])
+    @classmethod
+    def read(cls, file: Any) -> Self:
+        """Read a path or an open file that `np.savez` wrote from these arrays."""
+        with np.load(file) as arrays:
+            return cls(*(arrays[field.name] for field in fields(cls)))
 
-    torso, shoulders = vector("neck", "pelvis"), vector("right_shoulder", "left_shoulder")
-    upper, lower = pair("shoulder", "elbow"), pair("elbow", "wrist")
-    thigh, shin = angle(pair("hip", "knee")), angle(pair("knee", "ankle"))
-    sideways = shoulders[:, None] / length(shoulders)
-    reach = (upper + lower)[:2] / (length(upper[:2]) + length(lower[:2]))
-    head, gaze = vector("neck", "nose"), pair("ear", "eye").mean(1)
-    paired = {
-        "upper_arm": angle(upper),
-        "upper_arm_outwards": 2.5 * (upper * sideways).sum(0) / length(upper),
-        "lower_arm": angle(lower),
-        "lower_arm_outwards": 2.2 * (lower * sideways).sum(0) / length(lower),
-        "elbow": angle(lower) - angle(upper),
-        "foreshortening": 3 * np.log(length(lower[:2]) / length(upper[:2])).clip(-0.9, 0.6),
-        "reach_across": 2.2 * reach[0],
-        "reach_down": 2.2 * reach[1],
-        "wrist_to_hip": 3.5 * np.minimum(length(pair("hip", "wrist")[:2]) / length(torso[:2]), 1.3),
-        "thigh": thigh,
-        "shin": shin,
-        "knee": shin - thigh,
-    }
-    single = {
-        "torso": angle(torso),
-        "shoulder_tilt": 2.5 * np.tanh(3 * shoulders[1] / length(shoulders)),
-        "shoulder_turn": 3 * np.arctan2(shoulders[2], np.abs(shoulders[0])),
-        "head_across": 2.5 * np.tanh(2 * head[0] / length(head[:2])),
-        "head_turn": 2.5 * np.tanh(5 * gaze[0] / length(head[:2])),
-        "head_nod": 2.5 * np.tanh(10 * gaze[1] / length(head[:2])),
-    }
-    return np.vstack([*(paired[m.name] for m in PAIRED), *(single[m.name] for m in SINGLE)], dtype=np.float32)
+    def models_within(self, compared: Flags) -> Floats:
+        """Return the (V, D) models with only some (D,) dimensions, scaled to give their figures as much."""
+        models = self.models * compared
+        scales = np.vecdot(self.models, self.figures) / np.maximum(np.vecdot(models, self.figures), 1e-6)
+        return models * scales[:, None]
+
+
+def printed_score(similarity: Floats, peak: float = 1.0) -> Floats:
+    """Map a similarity, which is 0 by chance and `peak` for the query itself, to a score from 0 to 1."""
+    return np.interp(similarity, (*SIMILARITIES, peak), (*PRINTED_SCORES, 1))
+
+
+def centred(weights: np.ndarray, mean: np.ndarray) -> Floats:
+    """Return (N, D) linear functions that are 0 for the average person, and for parts that are not seen.
+
+    Args:
+        weights: (N, W) complex: the real part weighs a wave's cosine, the imaginary part its sine.
+        mean: (W,) complex, the waves of the average person.
+    """
+    by_chance = (weights * mean.conj()).real @ WAVES_IN_SET
+    return np.hstack([weights.real, weights.imag, -by_chance], dtype=np.float32)
+
+
+def query_waves(query: Poses, parts: Floats, mean: np.ndarray) -> tuple[np.ndarray, Floats]:
+    """Return the (N, W) complex waves of some queries, and how much each counts before the learned weights.
+
+    A wave counts less as its parts do, and as noise in the joints could shift its phase. Those of a limb
+    that is held in an unusual way count more.
+
+    Args:
+        query: N poses.
+        parts: (10,) or (N, 10), how much each part is to count.
+        mean: (W,) complex, the waves of the average person.
+    """
+    bodies = Bodies(query)
+    waves = np.exp(1j * bodies.phases()[MEASURE_OF].T * HARMONIC_OF)
+    steadiness = np.exp(-0.5 * (HARMONIC_OF * JOINT_NOISE / bodies.levers()[MEASURE_OF].T) ** 2)
+    usualness = (waves * mean.conj()).real @ WAVES_IN_SET / WAVES_IN_SET.sum(0)
+    sets = weakest(PARTS_IN_SET, bodies.ordered(parts)) * (1 - usualness) ** RARITY_POWER
+    return waves, steadiness * sets[:, SET_OF]
 
 
 class Limbs(Descriptor):
-    """A cosine and a sine for each harmonic of each measure, then one constant for each set of parts."""
+    """The default descriptor.
 
-    def __init__(self) -> None:
-        sets = list(dict.fromkeys(measure.parts for measure in MEASURES))
-        self._involved = np.array([[part in parts for part in PARTS] for parts in sets])
-        waves, constants = [], np.zeros(len(sets))
-        for number, (_, parts, width, weight) in enumerate(MEASURES):
-            orders = np.arange(1, round(HARMONICS / width) + 1)
-            powers = 2 * np.exp(-0.5 * (orders * width) ** 2)
-            share = weight / (1 + powers.sum())
-            constants[sets.index(parts)] += share
-            waves += [
-                (number, order, sets.index(parts), power * share)
-                for order, power in zip(orders, powers, strict=True)
-            ]
-        self._measure, orders, gates, powers = map(np.array, zip(*waves, strict=True))
-        self._orders = orders.astype(np.float32)[:, None]
-        self._gate = np.concatenate([gates, gates, np.arange(len(sets))])
-        self._amplitude = np.sqrt(np.concatenate([powers, powers, constants]), dtype=np.float32)[:, None]
+    Args:
+        statistics: What was learned; by default, what ships with the package.
+    """
 
-    def _vectors(self, poses: Poses, parts: Floats) -> Floats:
-        angles = phases(poses)[self._measure] * self._orders
-        table = np.ones((len(self._gate), len(poses)), np.float32)
-        np.cos(angles, out=table[: len(angles)])
-        np.sin(angles, out=table[len(angles) : 2 * len(angles)])
-        table *= self._amplitude
-        table *= weakest(self._involved, parts).T[self._gate]
-        return table.T
+    version = 2
+
+    def __init__(self, statistics: Statistics | None = None) -> None:
+        self._given = statistics
+
+    @cached_property
+    def statistics(self) -> Statistics:
+        """What was learned. Only queries need it, so indexing never reads the file."""
+        return self._given or Statistics.read(files(__package__) / "limbs.npz")
 
     def describe(self, poses: Poses) -> Floats:
-        return self._vectors(poses, trust(poses))
+        bodies = Bodies(poses)
+        angles = bodies.phases()[MEASURE_OF]
+        angles *= HARMONIC_OF[:, None]
+        table = np.ones((len(SET_OF_DIMENSION), len(poses)), np.float32)
+        np.cos(angles, out=table[:WAVES])
+        np.sin(angles, out=table[WAVES : 2 * WAVES])
+        table *= weakest(PARTS_IN_SET, bodies.ordered(trust(poses))).T[SET_OF_DIMENSION]
+        return table.T
 
     def probe(self, query: Poses, parts: Floats) -> Probe:
-        """Scaled so that the very same pose, in full view, scores 1."""
-        weights = self._vectors(query, parts[None])
-        perfect = weights[0] @ self._vectors(query[:1], np.ones_like(parts)[None])[0]
-        return Probe.of(weights / perfect, lambda raw: np.clip(raw, 0, 1))
+        """Return a function for each pose, which is 1 for that very pose and 0 for the average person."""
+        mean = self.statistics.mean
+        waves, importance = query_waves(query, parts, mean)
+        importance = importance * self.statistics.spectrum
+        perfect = (importance * (1 - (waves * mean.conj()).real)).sum(1, keepdims=True)
+        return Probe.of(centred(waves * importance / np.maximum(perfect, 1e-9), mean), printed_score)
+
+    def denoised_probe(self, query: Poses, parts: Floats) -> Probe:
+        """Average the query over its interval, and pull it towards a named pose that it is an instance of.
+
+        A last, narrow function is the first pose as it is, so that nobody outscores the query's own person.
+        """
+        functions, peak = self._denoised(query, parts)
+        exact = EXACT_SHARPNESS * self.probe(query[:1], parts).weights
+        offsets = np.append(np.zeros(len(functions)), peak - EXACT_SHARPNESS)
+        unit = partial(printed_score, peak=peak)
+        return Probe.of(np.vstack([functions, exact]), unit, offsets, variants=len(functions))
+
+    def _denoised(self, query: Poses, parts: Floats) -> tuple[Floats, float]:
+        """Return a query's (Q, D) functions, and about the most that they give anybody.
+
+        There is one for each variant of the named pose that fits the query best, the nearest first. In
+        that pose's parts, each is a blend of the variant's model and the query's own function.
+        """
+        learned, shown = self.statistics, parts * trust(query)
+        own = np.average(self.probe(query, shown).weights, 0, shown.sum(1) + 1e-9)
+        vector = self.describe(query).mean(0)
+        models = learned.models_within(compared=(own[2 * WAVES :] != 0)[SET_OF_DIMENSION])
+        usable = ~(learned.limbs & (parts == 0)).any(1) & (learned.limbs.any(1) == parts[LIMBS].any())
+        scores = models @ vector
+        # As in a Kalman update: the tighter the named pose, the more of the query's deviation is noise.
+        pulls = (
+            ANGLE_NOISE**2 / (ANGLE_NOISE**2 + learned.looseness**2) * np.interp(scores, NEAR_NAMED, (0, 1))
+        )
+        pulls += (1 - pulls) * np.interp(learned.figures @ own, IS_FIGURE, (0, 1))
+        in_parts = own * (learned.figures[:, 2 * WAVES :] > 0)[:, SET_OF_DIMENSION]
+        shares = in_parts @ vector / max(own @ vector, 1e-6)
+        best = np.argmax(usable * pulls * shares * scores)
+        pull, share = usable[best] * pulls[best], shares[best]
+        if pull * share * scores[best] <= 0:
+            return own[None], 1.0
+        variants = np.flatnonzero(usable & (learned.groups == learned.groups[best]))
+        variants = variants[np.argsort(-scores[variants], kind="stable")]
+        peak = 1 + pull * share * max(learned.peaks[variants].max() - 1, 0)
+        return own + pull * (share * models[variants] - in_parts[best]), float(peak)

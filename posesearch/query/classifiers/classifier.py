@@ -67,7 +67,6 @@ class TrainingSet:
     parts: str | None = None
     seed: int = 0
     detector: str | None = None  # one of `DETECTORS`, or None for a linear SVM on the descriptor
-    rocchio: bool = False  # whether the SVM is blended with Rocchio's query, as suits a few marks
     mirror: bool | None = None  # whether mirror images match; None leaves it to training
     verdicts: tuple[Verdict, ...] = ()  # where the positives and then the negatives come from
 
@@ -143,7 +142,7 @@ class Classifier:
         settings = {
             "lesson": {
                 name: getattr(training_set, name)
-                for name in ("descriptor", "sample", "parts", "seed", "detector", "rocchio", "mirror")
+                for name in ("descriptor", "sample", "parts", "seed", "detector", "mirror")
             },
             "result": {
                 name: getattr(self, name)

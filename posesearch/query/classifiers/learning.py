@@ -77,7 +77,7 @@ def train(catalog: Catalog, name: str, empty: TrainingSet, examples: list[Verdic
 
 def fit(catalog: Catalog, name: str, training_set: TrainingSet) -> Classifier:
     """Train the kind of classifier that a training set asks for."""
-    from posesearch.query.classifiers import feedback, training
+    from posesearch.query.classifiers import training
 
     if not len(training_set.positives):
         raise Error(f"{name!r} has no examples; name some moments that show the pose")
@@ -93,7 +93,6 @@ def fit(catalog: Catalog, name: str, training_set: TrainingSet) -> Classifier:
         classifier = train_detector(name, training_set, catalog.store)
     else:
         classifier = training.train(name, training_set, catalog.tracks)
-        classifier = feedback.blend_with_rocchio(classifier) if training_set.rocchio else classifier
     return (
         classifier if training_set.mirror is None else replace(classifier, one_sided=not training_set.mirror)
     )
@@ -107,7 +106,7 @@ def refine(
     judged: FrameScorer | None
     if isinstance(query, PoseQuery):
         name, origin, lineage, judged = "marks", query, "", pose_scorer(query.person.pose, options)
-        base = replace(settings(None, options.parts, options.mirror), rocchio=True)
+        base = settings(None, options.parts, options.mirror)
         earlier = with_extents(
             catalog, verdicts_on(catalog, [query.person], [], DEFAULT, marked=False), judged
         )
@@ -193,7 +192,10 @@ def current(catalog: Catalog, classifier: Classifier) -> Classifier:
     stored = _stored(catalog, classifier.name) if classifier.saved else None
     if stored is None or stored.lineage != classifier.lineage:
         return classifier
-    return load(catalog, classifier.name) if stored.stale else stored
+    if stored.stale:
+        return load(catalog, classifier.name)
+    # A read-only library keeps a classifier of an older descriptor, which `load` has trained again.
+    return stored if stored.version == classifier.version else classifier
 
 
 def check_name(name: str) -> None:

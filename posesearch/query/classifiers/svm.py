@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from posesearch.pose.poses import Flags, Floats, Ints
+from posesearch.pose.poses import Flags, Floats
 
 COST = 0.5  # with vectors of unit spread, and each class weighing as much as 100 examples
-FOLDS = 4
 
 
 @dataclass(frozen=True)
@@ -20,7 +19,12 @@ class Fit:
 
 
 class Problem:
-    """(N, D) examples, centred and scaled so that one cost suits every descriptor."""
+    """Examples to fit SVMs to, centred and scaled so that one cost suits every descriptor.
+
+    Args:
+        vectors: (N, D) the examples.
+        positive: (N,) their classes.
+    """
 
     def __init__(self, vectors: Floats, positive: Flags) -> None:
         self._positive, self._mean = positive, vectors.mean(0)
@@ -31,30 +35,22 @@ class Problem:
             self._rows = np.linalg.cholesky(self._rows @ self._rows.T + 1e-3 * np.eye(len(vectors)))
 
     def _solved(self, chosen: Flags) -> tuple[Floats, Floats, float]:
-        """Every example's decision value, the chosen ones' costs, and the intercept."""
+        """Return every example's decision value, its cost (0 unless it is chosen), and the intercept."""
         from sklearn.exceptions import ConvergenceWarning
         from sklearn.svm import LinearSVC
 
         labels = self._positive[chosen]
-        costs = COST * 100 / np.where(labels, labels.sum(), (~labels).sum())
+        costs = np.zeros(len(chosen))
+        costs[chosen] = COST * 100 / np.where(labels, labels.sum(), (~labels).sum())
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            model = LinearSVC(dual=False, intercept_scaling=3).fit(self._rows[chosen], labels, costs)
+            model = LinearSVC(dual=False, intercept_scaling=3).fit(self._rows[chosen], labels, costs[chosen])
         return model.decision_function(self._rows), costs, float(model.intercept_[0])
 
-    def fit(self) -> Fit:
-        """Under the squared hinge loss, an example's coefficient is twice its cost times its slack."""
-        values, costs, intercept = self._solved(np.ones_like(self._positive))
+    def fit(self, chosen: Flags | None = None) -> Fit:
+        """Fit an SVM to all examples, or to the (N,) chosen ones, which must include both classes."""
+        values, costs, intercept = self._solved(np.ones_like(self._positive) if chosen is None else chosen)
         signs = np.where(self._positive, 1, -1)
+        # Under the squared hinge loss, an example's coefficient is twice its cost times its slack.
         coefficients = 2 * costs * np.maximum(1 - signs * values, 0) * signs / self._scale**2
         bias = intercept - float(coefficients @ self._centred @ self._mean)
         return Fit((coefficients - coefficients.mean()).astype(np.float32), bias)
-
-    def held_out(self, groups: Ints) -> Floats:
-        """Each example's decision value from a fit without its group. Each class needs two groups."""
-        folds = np.zeros(len(groups), int)
-        for members in (self._positive, ~self._positive):
-            folds[members] = np.unique(groups[members], return_inverse=True)[1] % FOLDS
-        values = np.zeros(len(groups))
-        for fold in np.unique(folds):
-            values[folds == fold] = self._solved(folds != fold)[0][folds == fold]
-        return values

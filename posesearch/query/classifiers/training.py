@@ -6,22 +6,25 @@ import numpy as np
 
 from posesearch.db.tracks import StoredTracks
 from posesearch.errors import Error
-from posesearch.pose.descriptors import Descriptor, load_descriptor
+from posesearch.pose.descriptors import DEFAULT, Descriptor, load_descriptor
 from posesearch.pose.descriptors.frame import all_in_view
 from posesearch.pose.parts import compared_parts, is_one_sided
 from posesearch.pose.poses import Flags, Floats, Ints, Poses
 from posesearch.pose.skeleton import LIMBS, OPPOSITE_PART, STICK_ENDS, points
 from posesearch.query.classifiers.classifier import Classifier, Examples, TrainingSet
+from posesearch.query.classifiers.rocchio import rocchio, svm_share
 from posesearch.query.classifiers.svm import Problem
 
 POOL, FIRST_ROUND = 4000, 600  # sampled negatives: all that are looked at, and those trained on first
 MOST_POSITIVES = 300  # frames, before augmentation
 SHIFT, GROWTH, JITTER = 0.05, 1.08, 0.03  # torso lengths, a factor, torso lengths
+FOLDS = 4  # for the held-out report
+NO_DIFFERENCE = 1e-6  # the length of an SVM's normal when its two classes are the same
 SUSPECT = 0.85  # sampled poses this far from the average pose towards the examples may be unmarked ones
 
 
 def augmented(poses: Poses, rng: np.random.Generator) -> Poses:
-    """Seven times as many: the body shifted four ways and scaled two within its window (section 9.3).
+    """Return seven times as many poses: each body shifted four ways and scaled two within its window (9.3).
 
     A descriptor without a window would see no difference, so the points are also jittered a little.
     """
@@ -44,6 +47,7 @@ def augmented(poses: Poses, rng: np.random.Generator) -> Poses:
 
 
 def without_limbs(poses: Poses) -> Poses:
+    """Return the poses with their arms and legs marked as unseen."""
     table = poses.points.copy()
     table[:, STICK_ENDS[LIMBS, 1], 3] = 0
     return replace(poses, points=table)
@@ -52,7 +56,7 @@ def without_limbs(poses: Poses) -> Poses:
 def sample_poses(
     tracks: StoredTracks, training_set: TrainingSet, pixels: bool, rng: np.random.Generator
 ) -> Poses:
-    """Up to `POOL` key poses in random order, from any track but the positives' own."""
+    """Return up to `POOL` key poses in random order, from any track but the positives' own."""
     sizes = tracks.sizes()
     ids = np.setdiff1d(sizes[:, 0], tracks.of_tracks(training_set.own_tracks))
     loaded = tracks.load(rng.permutation(ids)[: POOL // 4 if pixels else POOL // 2], pixels)
@@ -65,13 +69,14 @@ class Space:
     def __init__(self, descriptor: Descriptor, positives: Poses, parts: str | None) -> None:
         self._descriptor = descriptor
         shown = compared_parts(positives, parts)
-        some, chosen = all_in_view(positives[:50]), (shown >= shown.max() / 2).astype(np.float32)
+        self.parts = shown * (shown >= shown.max() / 2)  # (10,) how much each counts
+        some, chosen = all_in_view(positives[:50]), (self.parts > 0).astype(np.float32)
         probe = descriptor.probe(some, chosen)
         flipped = descriptor.probe(descriptor.mirrored(some), chosen[OPPOSITE_PART])
         self._masks = probe.weights.any(0), flipped.weights.any(0)
 
     def __call__(self, poses: Poses, mirrored: bool = False) -> Floats:
-        """(N, D) of the poses or of their mirror images."""
+        """Return the (N, D) vectors of the poses or of their mirror images."""
         return (
             self._descriptor.describe(self._descriptor.mirrored(poses) if mirrored else poses)
             * self._masks[mirrored]
@@ -79,7 +84,7 @@ class Space:
 
 
 def same_handed(poses: Poses, descriptor: Descriptor) -> Poses:
-    """The examples, those mirrored whose mirror image is clearly more like the others."""
+    """Return the examples, having mirrored those whose mirror image is clearly more like the others."""
     mirrors = descriptor.mirrored(poses)
     straight, flipped = descriptor.describe(poses), descriptor.describe(mirrors)
     sidedness = straight - flipped
@@ -90,7 +95,7 @@ def same_handed(poses: Poses, descriptor: Descriptor) -> Poses:
 
 
 def suspects(positives: Floats, pool: Floats) -> Flags:
-    """Which sampled vectors lie so far towards the examples that they are probably the pose itself."""
+    """Return which sampled vectors lie so far towards the examples that they are probably the pose itself."""
     average = pool.mean(0)
     direction = positives.mean(0) - average
     return (pool - average) @ direction > SUSPECT * np.quantile((positives - average) @ direction, 0.3)
@@ -99,12 +104,18 @@ def suspects(positives: Floats, pool: Floats) -> Flags:
 def training_sets(
     name: str, training_set: TrainingSet, tracks: StoredTracks
 ) -> tuple[Examples, Poses, Examples, Space]:
-    """The examples turned one way, the same augmented, the negatives (given ones first), and their space."""
+    """Return the examples turned one way, the same augmented, the negatives, and the space to train in.
+
+    The given negatives come before the sampled ones.
+
+    Raises:
+        Error: No negatives are given, and the library has none to sample.
+    """
     rng = np.random.default_rng(training_set.seed)
     descriptor = load_descriptor(training_set.descriptor)
     kept = np.sort(rng.permutation(len(training_set.positives.poses))[:MOST_POSITIVES])
     examples, groups = training_set.positives.poses[kept], training_set.positives.groups[kept]
-    if not is_one_sided(training_set.parts):
+    if not is_one_sided(training_set.parts) and training_set.mirror is not False:
         examples = same_handed(examples, descriptor)
     space = Space(descriptor, examples, training_set.parts)
     positives = examples if descriptor.needs_pixels else augmented(examples, rng)
@@ -123,55 +134,94 @@ def training_sets(
 
 
 def is_sided(training_set: TrainingSet, values: Floats, examples: int) -> bool:
-    """Whether mirror images are wrong, from (N, 2) values of the given negatives, straight and mirrored."""
+    """Return whether mirror images are wrong, from the given negatives' (N, 2) plain and mirrored values."""
     mistakes = (values > 0).sum(0)
     return is_one_sided(training_set.parts) or bool(
         mistakes[1] - mistakes[0] > 0.3 * min(len(values), examples)
     )
 
 
+class _Learner:
+    """Fits a training set's linear functions, to all of its examples or without a fold of them."""
+
+    def __init__(self, name: str, training_set: TrainingSet, tracks: StoredTracks) -> None:
+        self.examples, positives, self.negatives, self._space = training_sets(name, training_set, tracks)
+        self._blends = training_set.descriptor == DEFAULT
+        self._given = np.arange(len(self.negatives.poses)) < len(training_set.negatives.poses)
+        self.example_folds, self.negative_folds = (
+            np.unique(each.groups, return_inverse=True)[1] % FOLDS for each in (self.examples, self.negatives)
+        )
+        some = self.examples.poses[:: len(self.examples.poses) // 10 + 1]
+        close_ups = without_limbs(some)  # counterexamples, unless the descriptor cannot tell them from `some`
+        if np.allclose(self._space(close_ups), self._space(some)):
+            close_ups = Poses.empty()
+        everybody = Poses.join([positives, self.negatives.poses, close_ups])
+        self._folds = np.concatenate(
+            [
+                np.resize(self.example_folds, len(positives)),
+                self.negative_folds,
+                np.full(len(close_ups), FOLDS),
+            ]
+        )
+        self._vectors = self._space(everybody), self._space(everybody, mirrored=True)
+        self._problem = Problem(self._vectors[0], np.arange(len(everybody)) < len(positives))
+
+    def fit(self, without: int | None = None) -> tuple[Floats, float]:
+        """Return (2, D) weights, for a pose and for its mirror image, and their bias, leaving out a fold."""
+        svm = self._problem.fit(self._folds != without)
+        weights = np.stack([svm.coefficients @ vectors for vectors in self._vectors])
+        if not self._blends or np.linalg.norm(weights[0]) < NO_DIFFERENCE:
+            return weights, svm.bias
+        kept = self.example_folds != without
+        wrong = self.negatives.poses[self._given & (self.negative_folds != without)]
+        query, bias = rocchio(self.examples.poses[kept], wrong, self._space.parts)
+        share = svm_share(len(np.unique(self.examples.groups[kept])))
+        return share * weights + (1 - share) * query, share * svm.bias + (1 - share) * bias
+
+    def held_out(self, descriptor: Descriptor, mirror: bool) -> dict[str, float] | None:
+        """Summarise how each fold fares in a search by what the other folds teach; None with too few."""
+        if min(len(self.examples), len(self.negatives)) < 2:
+            return None
+        vectors = descriptor.describe(Poses.join([self.examples.poses, self.negatives.poses]))
+        folds = np.append(self.example_folds, self.negative_folds)
+        values = np.zeros(len(folds))
+        for fold in np.unique(folds):
+            weights, bias = self.fit(without=fold)
+            values[folds == fold] = (vectors[folds == fold] @ weights[: 1 + mirror].T).max(1) + bias
+        examples, negatives = np.split(values, [len(self.example_folds)])
+        return held_out_summary(examples, self.examples.groups, negatives)
+
+
 def train(name: str, training_set: TrainingSet, tracks: StoredTracks) -> Classifier:
-    descriptor, given = load_descriptor(training_set.descriptor), len(training_set.negatives.poses)
-    wanted, positives, unwanted, space = training_sets(name, training_set, tracks)
-    examples, groups = wanted.poses, wanted.groups
-    negatives, negative_groups = unwanted.poses, unwanted.groups
-    some = examples[:: len(examples) // 10 + 1]
-    hidden = without_limbs(some)
-    if not np.allclose(space(hidden), space(some)):  # so that a close-up is no match
-        negatives = Poses.join([negatives, hidden])
-    everybody = Poses.join([positives, negatives])
-    vectors, positive = space(everybody), np.arange(len(everybody)) < len(positives)
-    problem = Problem(vectors, positive)
-    fit = problem.fit()
-    weights = np.stack([fit.coefficients @ vectors, fit.coefficients @ space(everybody, mirrored=True)])
+    """Train a linear classifier: an SVM, which for the default descriptor is blended with Rocchio's query.
+
+    Args:
+        name: The classifier's name.
+        training_set: Its examples and settings.
+        tracks: The library, from which negatives are sampled if the training set asks for it.
+
+    Raises:
+        Error: There are no negatives, or they do not differ from the examples.
+    """
+    descriptor, learner = load_descriptor(training_set.descriptor), _Learner(name, training_set, tracks)
+    weights, bias = learner.fit()
     length = float(np.linalg.norm(weights[0]))
-    if length < 1e-6:
+    if length < NO_DIFFERENCE:
         raise Error(f"the examples of {name!r} do not differ from the counterexamples; choose others")
-    marked = descriptor.describe(negatives[:given]) @ weights.T + fit.bias if given else np.zeros((0, 2))
-    one_sided = is_sided(training_set, marked, len(examples))
-    held_out = None
-    if len(set(groups)) > 1 and len(set(negative_groups)) > 1:
-        all_groups = np.concatenate(
-            [np.resize(groups, len(positives)), np.resize(negative_groups, len(negatives))]
-        )
-        values = problem.held_out(all_groups)
-        held_out = held_out_summary(
-            values[: len(examples)], groups, values[len(positives) :][: len(negative_groups)]
-        )
+    given = training_set.negatives.poses
+    marked = descriptor.describe(given) @ weights.T + bias if len(given) else np.zeros((0, 2))
+    one_sided = is_sided(training_set, marked, len(learner.examples.poses))
+    held_out = learner.held_out(
+        descriptor, not one_sided if training_set.mirror is None else training_set.mirror
+    )
+    weights = (weights / length).astype(np.float32)
     return Classifier(
-        name,
-        training_set,
-        descriptor.version,
-        weights / length,
-        fit.bias / length,
-        1 / length,
-        one_sided,
-        held_out,
+        name, training_set, descriptor.version, weights, bias / length, 1 / length, one_sided, held_out
     )
 
 
 def _with_sampled(given: Poses, positives: Poses, space: Space, pool: Poses) -> Poses:
-    """The given negatives, a random set, and as many again that a first classifier finds hardest."""
+    """Return the given negatives, a random set, and as many again that a first classifier finds hardest."""
     if not len(pool):
         return given
     wanted, vectors = space(positives), space(pool)
@@ -185,7 +235,7 @@ def _with_sampled(given: Poses, positives: Poses, space: Space, pool: Poses) -> 
 
 
 def held_out_summary(positives: Floats, groups: Ints, negatives: Floats) -> dict[str, float]:
-    """How held-out examples fare against held-out negatives. An example scores as its mean frame."""
+    """Summarise held-out decision values. An example, which is a group of frames, scores as their mean."""
     group_of = np.unique(groups, return_inverse=True)[1]
     examples = np.bincount(group_of, positives) / np.bincount(group_of)
     return {

@@ -1,0 +1,238 @@
+"""Learn what the `limbs` descriptor ships with, and write posesearch/pose/descriptors/limbs.npz.
+
+python benchmarks/fit_limbs.py DATA [--estimator NAME]...
+
+annotated.py says what DATA holds. Only annotated joints are read, never a pose's label. The file keeps
+weights and means, and nobody's pose.
+"""
+
+import argparse
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from annotated import Annotated, read_annotated
+from scipy.optimize import minimize
+from scipy.special import log_softmax
+
+from posesearch.pose.descriptors import limbs
+from posesearch.pose.descriptors.limbs import WAVES, Limbs, Statistics, centred, query_waves
+from posesearch.pose.descriptors.measures import MEASURES, PAIRED_POINTS
+from posesearch.pose.named import TORSO, named_poses
+from posesearch.pose.parts import SELECTIONS, compared_parts, trust
+from posesearch.pose.poses import Poses
+from posesearch.pose.skeleton import LANDMARKS, LIMBS, POINT, STICK_ENDS
+
+CACHE = Path(__file__).with_name("out") / "estimates"
+
+# The similarity.
+QUERIES = 600  # from each data set and estimator
+ALIKE = 0.27  # the distance between annotated poses, about radians a limb, up to which they are the same
+WRIST_WEIGHT = 0.3  # of a squared torso length between wrists, against a squared radian between limbs
+COMMON = 20  # a query with more matches than this counts less, or hanging arms would decide everything
+RIDGE = 0.002
+LEAST_WEIGHT = 0.01  # so that a query can use every wave
+
+# The named poses' models.
+SAMPLES = 2000
+BUILD, JOINT_NOISE, HEAD_NOISE = 0.04, 0.03, 0.07  # torso lengths: of both sides alike, and of each point
+YAW, LEAN, SIZE = 0.26, 0.07, 0.06  # radians, radians, and the share by which a torso's length is misjudged
+SHRINKAGE = 0.5
+TYPICAL, TYPICAL_OF_PART = 0.93, 0.8  # what a model gives the mean of its samples, and if a limb is hidden
+
+
+def complex_points(poses: Poses) -> np.ndarray:
+    """Return (N, 37) positions in torso lengths about the neck."""
+    places = poses.points[..., :2] @ np.array([1, 1j], np.complex64)
+    return (places - places[:, [POINT["neck"]]]) / poses.torso_length[:, None]
+
+
+def annotated_distances(queries: Poses, others: Poses, legs: bool) -> np.ndarray:
+    """Return (Q, N) mean squared differences of annotated limbs, for the nearer of a query and its mirror.
+
+    Annotators name sides differently, so arms are paired by their side in the picture, and legs either way.
+    """
+
+    def body(poses: Poses) -> tuple[np.ndarray, ...]:
+        places = complex_points(poses)
+        arms, both_legs = np.split(places[:, PAIRED_POINTS], 2, 1)  # each (N, joint, side)
+        arms = np.where(arms[:, :1, :1].real < arms[:, :1, 1:].real, arms[..., ::-1], arms)
+        return places[:, POINT["pelvis"]], np.diff(arms, axis=1), arms[:, 2], np.diff(both_legs, axis=1)
+
+    def turns(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+        return (np.angle(ours[:, None] * theirs.conj()) ** 2).reshape(len(ours), len(theirs), -1).sum(2)
+
+    torsos, arms, wrists, shanks = body(others)
+    distances = []
+    for torso, arm, wrist, shank in map(body, (queries, queries.mirrored())):
+        apart = (abs(wrist[:, None] - wrists) ** 2).sum(2)
+        total = turns(arm, arms) + turns(torso, torsos) / 2 + WRIST_WEIGHT * apart
+        if legs:
+            total = (total + np.minimum(turns(shank, shanks), turns(shank[..., ::-1], shanks))) / 2
+        distances.append(total / 4)
+    return np.minimum(*distances)
+
+
+@dataclass(frozen=True)
+class Rankings:
+    """Queries among the N people of one data set, and which people each should find."""
+
+    waves: np.ndarray  # (2, Q, W) complex, of each query and its mirror image, times their importance
+    vectors: np.ndarray  # (N, D)
+    relevance: np.ndarray  # (Q, N), summing to the query's weight
+    own_film: np.ndarray  # (Q, N), which is ignored
+
+    @classmethod
+    def of(cls, people: Annotated, mean: np.ndarray, legs: bool) -> "Rankings":
+        needed = SELECTIONS["full" if legs else "arms"] & LIMBS
+        people = people[people.found & (people.truth.visibility[:, needed] > 0).all(1)]
+        armed = np.flatnonzero(trust(people.estimates)[:, SELECTIONS["arms"]].sum(1) >= 3)
+        rows = np.random.default_rng(0).permutation(armed)[:QUERIES]
+        own_film = people.film[rows, None] == people.film
+        distances = annotated_distances(people.truth[rows], people.truth, legs)
+        relevance = np.exp(-0.5 * (distances / ALIKE**2) ** 2) * ~own_film
+        matches = relevance.sum(1, keepdims=True)
+        relevance *= np.minimum(1, COMMON / (matches + 1e-9)) / (matches + 1e-9)
+        kept = matches[:, 0] > 0.5
+        sides = []
+        for queries in (people.estimates[rows[kept]], people.estimates[rows[kept]].mirrored()):
+            parts = np.array([compared_parts(queries[[row]], None) for row in range(len(queries))])
+            sides.append(np.multiply(*query_waves(queries, parts, mean)))
+        vectors = Limbs().describe(people.estimates)
+        return cls(np.array(sides, np.complex64), vectors, relevance[kept].astype("f4"), own_film[kept])
+
+    def loss(self, spectrum: np.ndarray, mean: np.ndarray) -> tuple[float, np.ndarray]:
+        """Return the cross-entropy of the softmax of the scores with the relevance, and its (W,) gradient."""
+        scores = np.array([centred(side * spectrum, mean) @ self.vectors.T for side in self.waves])
+        logs = log_softmax(np.where(self.own_film, np.float32(-60), scores.max(0)), 1)
+        slopes = np.exp(logs) * self.relevance.sum(1, keepdims=True) - self.relevance
+        mirrored = scores[1] > scores[0]
+        gradient = sum(
+            (side.conj() * deviations((slopes * won) @ self.vectors, mean)).real.sum(0)
+            for side, won in zip(self.waves, (~mirrored, mirrored), strict=True)
+        )
+        return -float((self.relevance * logs).sum(dtype=float)), gradient
+
+
+def deviations(vectors: np.ndarray, mean: np.ndarray) -> np.ndarray:
+    """Return the (N, W) complex waves of vectors less their mean; 0 where they are not seen."""
+    cosines, sines, seen = np.split(vectors, [WAVES, 2 * WAVES], 1)
+    return cosines + 1j * sines - mean * seen[:, limbs.SET_OF]
+
+
+def fit_spectrum(people: list[Annotated], mean: np.ndarray) -> np.ndarray:
+    """Return the (W,) weights under which estimates best rank people whose annotated joints are alike.
+
+    Left and right share their weights, which leaves about 45 numbers to learn.
+    """
+    rankings = [
+        Rankings.of(some[np.isin(some.source, sources)], mean, legs)
+        for some in people
+        for sources, legs in ((["flic"], False), (["buffy", "coco"], False), (["lsp", "coco"], True))
+    ]
+    names = [f"{MEASURES[m].name} {h}" for m, h in zip(limbs.MEASURE_OF, limbs.HARMONIC_OF, strict=True)]
+    tied = np.unique(names, return_inverse=True)[1]
+    total = sum(float(ranking.relevance.sum()) for ranking in rankings)
+
+    def objective(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        losses, gradients = zip(*(ranking.loss(weights[tied], mean) for ranking in rankings), strict=True)
+        gradient = np.bincount(tied, sum(gradients)) / total + 2 * RIDGE * weights
+        return sum(losses) / total + RIDGE * weights @ weights, gradient
+
+    start = np.full(tied.max() + 1, 0.2)
+    bounds = [(LEAST_WEIGHT, None)] * len(start)
+    return minimize(objective, start, jac=True, bounds=bounds, options={"maxiter": 30}).x[tied].astype("f4")
+
+
+def instances(figure: Poses, looseness: float) -> Poses:
+    """Return `SAMPLES` people who hold a figure's pose, as an estimator might see them."""
+    rng = np.random.default_rng(0)
+    table = figure.points[:, :LANDMARKS].repeat(SAMPLES, 0)
+    before = table[..., :2] @ np.array([1, 1j])
+    places = before.copy()
+    for inner, outer in STICK_ENDS[LIMBS]:
+        change = np.exp(rng.normal(0, looseness / 2, SAMPLES) + 1j * rng.normal(0, looseness, SAMPLES))
+        places[:, outer] = places[:, inner] + (before[:, outer] - before[:, inner]) * change
+    # The whole figure leans a little, and the upper body further, about the pelvis.
+    pelvis, upper = places[:, PAIRED_POINTS[3]].mean(1, keepdims=True), slice(POINT["left_hip"])
+    places[:, upper] = pelvis + (places[:, upper] - pelvis) * np.exp(
+        1j * rng.normal(0, looseness / 2, (SAMPLES, 1))
+    )
+
+    def noise(spread: float, *shape: int) -> np.ndarray:
+        return TORSO * rng.normal(0, spread, (SAMPLES, *shape, 2)) @ np.array([1, 1j])
+
+    for left, right in PAIRED_POINTS[[1, 2, 4, 5]]:
+        build = noise(BUILD)
+        places[:, left] += build
+        places[:, right] -= build.conj()
+    places[:, POINT["nose"]] += noise(HEAD_NOISE)
+    yaw = rng.normal(0, YAW, (SAMPLES, 1))
+    places = places.real * np.cos(yaw) + table[..., 2] * np.sin(yaw) + 1j * places.imag
+    places[:, PAIRED_POINTS[3]] *= rng.normal(1, SIZE, (SAMPLES, 1))
+    places = (places + noise(JOINT_NOISE, LANDMARKS)) * np.exp(1j * rng.normal(0, LEAN, (SAMPLES, 1)))
+    table[..., 0], table[..., 1] = places.real, places.imag
+    return Poses.from_landmarks(table)
+
+
+def discriminant(samples: Poses, hidden: np.ndarray, everybody: np.ndarray, mean: np.ndarray) -> np.ndarray:
+    """Return the (D,) linear discriminant between a pose's samples and people who show the same limbs.
+
+    It rules out anybody who shows one of the (10,) parts that are `hidden` in this variant of the pose.
+    """
+    vectors = Limbs().describe(samples)
+    sets = vectors[:, 2 * WAVES :].all(0)
+    is_turn = np.array([MEASURES[number].name == "turn" for number in limbs.MEASURE_OF])
+    # A pose of the limbs is the same from behind. For a pose without limbs, that is all there is to it.
+    used = sets[limbs.SET_OF] & ~is_turn if trust(samples)[0, LIMBS].any() else is_turn
+    comparable = everybody[everybody[:, 2 * WAVES :][:, sets].all(1)]
+    ours, theirs = (
+        np.ascontiguousarray(deviations(each, mean)[:, used], complex).view(float)
+        for each in (vectors, comparable)
+    )
+    scatter = np.cov(ours.T) + np.cov(theirs.T) + SHRINKAGE * np.eye(ours.shape[1])
+    direction = np.linalg.solve(scatter, ours.mean(0))
+    weights = np.zeros((1, WAVES), complex)
+    typical = TYPICAL_OF_PART if hidden.any() else TYPICAL
+    weights[0, used] = (direction * typical / (direction @ ours.mean(0))).view(complex)
+    model = centred(weights, mean)[0]
+    model[2 * WAVES :] -= limbs.PARTS_IN_SET[:, hidden].any(1) * (limbs.PARTS_IN_SET.sum(1) == 1)
+    return model
+
+
+def fit(people: list[Annotated], spectrum: np.ndarray | None = None) -> Statistics:
+    """Learn from each estimator's poses of the annotated people. A given `spectrum` is kept."""
+    poses = Poses.join([some.estimates[some.found] for some in people])
+    everybody = Limbs().describe(Poses.join([poses, poses.mirrored()]))
+    cosines, sines, seen = np.split(everybody.sum(0, float), [WAVES, 2 * WAVES])
+    mean = ((cosines + 1j * sines) / seen[limbs.SET_OF]).astype(np.complex64)
+    rows = []
+    for number, pose in enumerate(named_poses().values()):
+        variants, looseness = pose.variants, pose.entry["looseness"]
+        for row in range(len(variants)):
+            # The main figure comes first, then this variant's, then its instances.
+            straight = Poses.join([variants[[0, row]], instances(variants[[row]], looseness)])
+            for side, poses in enumerate((straight, straight.mirrored())):
+                needed, defining = (trust(poses[:2]) > 0) & LIMBS
+                model = discriminant(poses[2:], needed & ~defining, everybody, mean)
+                vectors = Limbs().describe(poses[1:])
+                rows.append(
+                    (model, (vectors @ model).max(), vectors[0], defining, looseness, 2 * number + side)
+                )
+    spectrum = fit_spectrum(people, mean) if spectrum is None else spectrum
+    return Statistics(spectrum, mean, *map(np.array, zip(*rows, strict=True)))
+
+
+def arguments(description: str) -> argparse.ArgumentParser:
+    """Return the options that this script shares with matching.py."""
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--estimator", action="append", help="repeats; by default neural")
+    parser.add_argument("--cache", type=Path, default=CACHE, help="where estimates are kept between runs")
+    return parser
+
+
+if __name__ == "__main__":
+    args = arguments(__doc__).parse_args()
+    learned = fit([read_annotated(args.data, name, args.cache) for name in args.estimator or ["neural"]])
+    np.savez_compressed(Path(limbs.__file__).with_suffix(".npz"), **vars(learned))
