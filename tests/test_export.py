@@ -365,7 +365,7 @@ def test_an_export_is_dropped_if_its_film_changes_while_it_is_read(swapped, tmp_
 
 @pytest.mark.parametrize("suffix", [suffix for suffix in FILES if suffix not in (".csv", ".json")])
 def test_an_export_records_what_a_methods_section_needs(suffix, hits, tmp_path):
-    settings = {"estimator": "neural", "min_score": 0.625, "verdicts": 1234}
+    settings = {"estimator": "neural", "min_score": 0.625, "verdicts": 1234, "films": [tmp_path / "westerns"]}
     content = save_hits(tmp_path / f"hits{suffix}", Hits(hits[:1], None, settings, "akimbo")).read_bytes()
     facts = {
         "posesearch": version("posesearch"),
@@ -373,6 +373,7 @@ def test_an_export_records_what_a_methods_section_needs(suffix, hits, tmp_path):
         "estimator": "neural",
         "min-score": "0.625",
         "verdicts": "1234",
+        "films": "westerns",
     }
     for name, value in facts.items():
         assert re.search(rf"{name}( |\": \"|\">|</dt><dd>){value}".encode(), content), name

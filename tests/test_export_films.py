@@ -7,7 +7,7 @@ from cuttable import FILM, NTSC, PAL, frame_numbers, hit, numbered_film, picture
 
 import posesearch
 from posesearch.export import save_hits
-from posesearch.media.cutting import Stretch, join
+from posesearch.media.cutting import Segment, join
 from posesearch.media.sources import read_source
 
 
@@ -70,7 +70,7 @@ def test_sound_stays_with_its_frame_after_a_seek(name, codecs, tmp_path):
 
 def test_a_preview_is_at_most_540_pixels_high(tmp_path):
     film = numbered_film(tmp_path / "large.mp4", PAL, 4, (1280, 720), beep=0)
-    join(tmp_path / "preview.mp4", [Stretch(film, read_source(film), 0.04, 0.16)], preview=True)
+    join(tmp_path / "preview.mp4", [Segment(film, read_source(film), 0.04, 0.16)], preview=True)
     assert read_source(tmp_path / "preview.mp4").size == (960, 540)
     assert frame_numbers(tmp_path / "preview.mp4") == [1, 2, 3]
 

@@ -13,7 +13,7 @@ from posesearch.errors import Error
 from posesearch.export import alignment
 from posesearch.export.job import ExportJob
 from posesearch.media import TIME_TOLERANCE
-from posesearch.media.cutting import Stretch, canvas_size, usual_rate
+from posesearch.media.cutting import Segment, canvas_size, usual_rate
 from posesearch.media.reframing import Size
 from posesearch.media.sources import Source, read_source
 from posesearch.pose.poses import Poses, same_body
@@ -29,7 +29,7 @@ class Clip:
 
     rank: int
     hit: Hit
-    segment: Stretch
+    segment: Segment
 
     @property
     def source(self) -> Source:
@@ -140,11 +140,10 @@ def _clips(job: ExportJob) -> list[Clip]:
         except Error as error:
             problems.append(str(error))
         else:
-            clips.append(Clip(rank, hit, Stretch(path, source, *_span(hit, source, job.options.hold))))
+            clips.append(Clip(rank, hit, Segment(path, source, *_span(hit, source, job.options.hold))))
     if not clips:
         raise Error(problems[0] if problems else "there are no hits to cut; widen the search")
-    for problem in dict.fromkeys(problems):
-        job.remark(f"Hits were left out: {problem}")
+    job.remark_left_out(problems)
     return clips
 
 

@@ -51,7 +51,7 @@ def write_eaf(path: Path, job: ExportJob) -> None:
 def _hits_by_film(job: ExportJob) -> dict[Path, dict[int, Hit]]:
     """Return each film's hits by rank. An unplugged film is linked; another one in its place is not."""
     films: dict[Path, dict[int, Hit]] = defaultdict(dict)
-    problem = "ELAN annotates videos, and no hit is in one; widen the search, or write .csv or .html"
+    problems = []
     for rank, hit in enumerate(job.hits, 1):
         if not hit.end:
             continue
@@ -61,9 +61,11 @@ def _hits_by_film(job: ExportJob) -> dict[Path, dict[int, Hit]]:
             if hit.person.offline_reason == NOT_FOUND:
                 films[hit.path][rank] = hit
             else:
-                job.remark(f"Hits were left out: {(problem := str(error))}")
+                problems.append(str(error))
     if not films:
-        raise Error(problem)
+        none = "ELAN annotates videos, and no hit is in one; widen the search, or write .csv or .html"
+        raise Error(problems[0] if problems else none)
+    job.remark_left_out(problems)
     if pictures := sum(not hit.end for hit in job.hits):
         job.remark(f"ELAN annotates videos, so the hits in pictures ({pictures}) were left out")
     return films

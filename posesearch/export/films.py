@@ -2,26 +2,44 @@
 
 import logging
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from posesearch.export.cut import Clip, Cut, plan_cut, remark_on_rates
 from posesearch.export.job import ExportJob
 from posesearch.export.outputs import SEAL, check_replaceable
-from posesearch.media.cutting import join
+from posesearch.media.cutting import Segment, join
 from posesearch.query.results import file_stem
 from posesearch.refs import format_time
 
 log = logging.getLogger(__name__)
 
+PREVIEW_SECONDS = 60.0
 ANNOUNCED_SECONDS = 20.0  # of video, which take long enough to encode for a user to wonder
 
 
-def write_supercut(path: Path, job: ExportJob, preview: bool = False) -> None:
-    """Write the hits as one film. A `preview` is the same cut, small and quickly made."""
+def write_supercut(path: Path, job: ExportJob) -> None:
+    """Write the hits as one film."""
     cut = plan_cut(job)
     remark_on_rates(job, cut, cut.rate, "A supercut")
-    _announce(cut)
-    join(path, [clip.segment for clip in cut.clips], _tags(job), preview)
+    segments = [clip.segment for clip in cut.clips]
+    if job.options.preview:
+        segments = _opening(segments, job)
+    else:
+        _announce(cut)
+    join(path, segments, _tags(job), job.options.preview, cut.canvas)
+
+
+def _opening(segments: list[Segment], job: ExportJob) -> list[Segment]:
+    """Return as much of a cut as a preview shows."""
+    kept, left = [], PREVIEW_SECONDS
+    for segment in segments:
+        kept.append(replace(segment, end=min(segment.end, segment.start + left)))
+        left -= segment.end - segment.start
+        if left <= 0:
+            job.remark(f"The preview shows only the first {PREVIEW_SECONDS:g} s")
+            break
+    return kept
 
 
 def write_clips(folder: Path, job: ExportJob) -> None:

@@ -1,6 +1,9 @@
 """`ExportJob`: everything that a format's writer is given, and where it says what it left out."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from os import PathLike
 from pathlib import Path
 
 from posesearch.errors import Error
@@ -8,11 +11,14 @@ from posesearch.pose.person import Person
 from posesearch.query.results import Hits, printable
 
 MAX_HOLD = 600.0  # seconds
+MAX_LISTED = 20  # files that are each given a remark
 
 
 @dataclass(frozen=True)
 class ExportOptions:
-    """How hits are exported, whatever the format. `save_hits` explains each option.
+    """How hits are exported, whatever the format. `save_hits` explains the first three options.
+
+    With `preview`, a supercut is small, quickly made, and only its first minute.
 
     Raises:
         Error: `hold` is no number of seconds from above 0 to `MAX_HOLD`.
@@ -21,6 +27,7 @@ class ExportOptions:
     align: bool = False
     hold: float | None = None
     stickmen: bool = True
+    preview: bool = False
 
     def __post_init__(self) -> None:
         if self.hold is not None and (isinstance(self.hold, str) or not 0 < self.hold <= MAX_HOLD):
@@ -51,6 +58,14 @@ class ExportJob:
         if (line := printable(text)) not in self.remarks:
             self.remarks.append(line)
 
+    def remark_left_out(self, problems: Iterable[str]) -> None:
+        """Tell the user why hits were left out, given a reason for each."""
+        counts = Counter(problems).most_common()
+        for problem, count in counts[:MAX_LISTED]:
+            self.remark(f"{count} {'hit was' if count == 1 else 'hits were'} left out: {problem}")
+        if rest := counts[MAX_LISTED:]:
+            self.remark(f"So were the hits in {len(rest)} more files; `posesearch info --files` lists them")
+
     def footage(self, person: Person) -> Path:
         """Return `person.footage()`, and note it for `check_footage`."""
         path = person.footage()
@@ -69,6 +84,9 @@ class ExportJob:
         from importlib.metadata import version
 
         facts = {"posesearch": version("posesearch"), "query": self.hits.title, **self.hits.shown_settings()}
+        if films := self.hits.settings.get("films"):  # an export is passed on, so it names no folders
+            paths = [films] if isinstance(films, str | PathLike) else films
+            facts["films"] = printable(", ".join(Path(path).name for path in paths))
         if self.options.align:
             facts["align"] = "on"
         if self.options.hold:

@@ -173,7 +173,7 @@ def export_hits(path: AnyPath, hits: Iterable[Hit], indexed: Indexed | None = No
         path: The file, or a folder for one clip a hit.
         hits: The hits, in the order in which to write them.
         indexed: Tells the library's files, which are never replaced.
-        options: `align`, `hold` and `stickmen`.
+        options: Those of `ExportOptions`, such as `align`, `hold` and `stickmen`.
 
     Raises:
         Error: As `save_hits` does.

@@ -22,7 +22,7 @@ FADE = SAMPLE_RATE // 200  # samples at each end of a segment, so that no cut cl
 
 
 @dataclass(frozen=True)
-class Stretch:
+class Segment:
     """A file from `start` up to, but without, the frame at `end`. A picture is held for that long.
 
     Without a `reframing`, it is fitted to the film's size.
@@ -39,13 +39,13 @@ class Stretch:
         return max(1, round((self.end - self.start) * rate))
 
 
-def usual_rate(segments: Sequence[Stretch]) -> Fraction:
+def usual_rate(segments: Sequence[Segment]) -> Fraction:
     """Return the rate that most segments have; of equals, the first."""
     rates = Counter(segment.source.rate for segment in segments if segment.source.rate)
     return rates.most_common(1)[0][0] if rates else PICTURE_RATE
 
 
-def canvas_size(segments: Sequence[Stretch]) -> Size:
+def canvas_size(segments: Sequence[Segment]) -> Size:
     """Return the size of the largest video, but of a wide one if there is any."""
     return max(
         (segment.source for segment in segments),
@@ -55,7 +55,7 @@ def canvas_size(segments: Sequence[Stretch]) -> Size:
 
 def join(
     path: Path,
-    segments: Sequence[Stretch],
+    segments: Sequence[Segment],
     metadata: Mapping[str, str] | None = None,
     preview: bool = False,
     canvas: Size | None = None,
@@ -96,7 +96,7 @@ def _encoded_size(canvas: Size, preview: bool) -> Size:
     return width + width % 2, height + height % 2
 
 
-def _images(segment: Stretch, rate: Fraction, size: Size) -> Iterator[Image]:
+def _images(segment: Segment, rate: Fraction, size: Size) -> Iterator[Image]:
     """Yield, for each frame at a new rate, the source's frame that is showing at its middle."""
     last, reframing = segment.end - 2 * media.TIME_TOLERANCE, segment.reframing
     with closing(media.read_frames(segment.path, segment.start)) as frames:

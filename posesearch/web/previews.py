@@ -43,11 +43,11 @@ class PreviewCache:
 
     def clip(self, file: File, start: float, end: float) -> Path:
         """Return the MP4 of a range of a video, likewise."""
-        from posesearch.media.cutting import Stretch, join
+        from posesearch.media.cutting import Segment, join
         from posesearch.media.sources import read_source
 
         def write(source: Path, path: Path) -> None:
-            join(path, [Stretch(source, read_source(source), start, end)], preview=True)
+            join(path, [Segment(source, read_source(source), start, end)], preview=True)
 
         return self._cached(file, f"{start:.3f}-{end:.3f}.mp4", write)
 

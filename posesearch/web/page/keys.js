@@ -12,11 +12,12 @@ const KEYS = {
     N: "Mark it wrong",
     X: "Tick it for export",
     E: "Export",
+    S: "Hide or show the stickmen",
   },
   "In the player": {
     Space: "Pause or play",
     "← →": "Previous or next result",
-    "M Y N": "As on a result",
+    "M Y N S": "As on a result",
     Esc: "Close",
   },
   "On a joint of the figure": { "← ↑ → ↓": "Move it", Delete: "Leave its limb out, or put it back" },

@@ -24,6 +24,7 @@ export let state = Object.freeze({
   // The results: see search/.
   ticked: {}, // for each query, the hits that are ticked for export
   listed: {}, // for each query, how many hits have been asked for
+  cut: { align: false, hold: null }, // how films and timelines are exported
   player: null, // `{ hits, index, query }` while the player is open
 
   // The library view: see library/.

@@ -1,5 +1,6 @@
 """Calls that return results as files for the browser to save."""
 
+import json
 import re
 import shutil
 import tempfile
@@ -10,11 +11,10 @@ from starlette.background import BackgroundTask
 from starlette.responses import FileResponse, Response
 
 from posesearch.errors import Error
-from posesearch.export import SUFFIXES, save_hits
+from posesearch.export import SUFFIXES, export_hits
 from posesearch.export.records import csv_text
 from posesearch.library import Library
 from posesearch.query.results import Hit, Hits
-from posesearch.query.spec import MotionQuery
 from posesearch.web.keys import file_of, people_of
 from posesearch.web.params import Search, SearchParams
 from posesearch.web.state import AppState
@@ -41,29 +41,45 @@ class ShownHit(BaseModel):
         )
 
 
-def export(app: AppState, address: SearchParams, hits: list[ShownHit], suffix: str) -> Response:
-    """Return some of a search's hits in the format that a suffix names. Several files come as one ZIP."""
+def export(
+    app: AppState,
+    address: SearchParams,
+    hits: list[ShownHit],
+    suffix: str,
+    align: bool = False,
+    hold: float | None = None,
+    stickmen: bool = True,
+    preview: bool = False,
+) -> Response:
+    """Return some of a search's hits in the format that a suffix names. Several files come as one ZIP.
+
+    The last four arguments are those of `ExportOptions`. The export's remarks come as a JSON list in the
+    header `Export-Remarks`.
+    """
     if suffix not in SUFFIXES:
         raise Error(f"there is no export to {suffix!r}; choose one from the menu")
     with app.scans() as library:
-        search = Search(library, address)
-        query = search.unmarked_query
-        marks = {verdict: [p.ref for p in people.values()] for verdict, people in search.marks.items()}
-        settings = (
-            search.options
-            | marks
-            | ({"motion": query.movement.ref} if isinstance(query, MotionQuery) else {})
-        )
-        chosen = Hits([shown.hit(library) for shown in hits], query.people, settings, query.name)
+        chosen = _chosen_hits(Search(library, address), hits)
     name = re.sub(r"\W+", "-", chosen.title).strip("-")[:60] or "hits"
     scratch = tempfile.TemporaryDirectory()  # after a failure, it is removed when it is dropped
     folder = Path(scratch.name) / name
     folder.mkdir()
-    save_hits(folder / f"{name}{suffix}" if suffix else folder, chosen)
-    file, *others = folder.iterdir()
+    place = folder / f"{name}{suffix}" if suffix else folder
+    written = export_hits(place, chosen, align=align, hold=hold, stickmen=stickmen, preview=preview)
+    file, *others = written.files
     if others or not suffix:
         file = Path(shutil.make_archive(str(folder), "zip", folder))
-    return FileResponse(file, filename=file.name, background=BackgroundTask(scratch.cleanup))
+    headers = {"Export-Remarks": json.dumps(written.remarks)}
+    return FileResponse(file, headers=headers, filename=file.name, background=BackgroundTask(scratch.cleanup))
+
+
+def _chosen_hits(search: Search, shown: list[ShownHit]) -> Hits:
+    """Return the hits that the page sent, with the settings that the command line would record."""
+    query, settings = search.unmarked_query, search.hits(1).settings
+    for verdict, people in search.marks.items():
+        settings[verdict] = [Path(person.ref).name for person in people.values()]
+    hits = Hits([each.hit(search.library) for each in shown], query.people, settings, query.name)
+    return hits.ordered("nearest") if settings.get("order") == "nearest" else hits  # some may be unticked
 
 
 def counts(app: AppState, address: SearchParams) -> Response:

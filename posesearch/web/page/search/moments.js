@@ -10,7 +10,8 @@ import { offerExports } from "./exports.js";
 import { hitGrid } from "./grid.js";
 import { listMore, setTicks, tickedHits } from "./results.js";
 
-const isInTimeOrder = () => state.address.get("order") === "time";
+const ORDERS = { time: "in time order", nearest: "each nearest to the one before" };
+const otherOrder = () => ORDERS[state.address.get("order")];
 
 const allTicked = () => Object.values(tickedHits()).flat();
 
@@ -27,8 +28,8 @@ export function momentsTab() {
   const [notice, searching] = [h("div"), loadingState("Searching…")];
   const element = h(".moments", {}, notice, grid.element, more, ticks);
 
-  // More hits would land above the reader in time order, so there they wait for the button.
-  const checkEnd = whenNear(more, () => !state.isLive && scrollY > 0 && !isInTimeOrder() && listMore());
+  // More hits would land above the reader in any other order, so there they wait for the button.
+  const checkEnd = whenNear(more, () => !state.isLive && scrollY > 0 && !otherOrder() && listMore());
   const checkEndOf = whenChanged(checkEnd);
   addEventListener("scroll", () => more.isConnected && checkEnd(), { passive: true });
 
@@ -64,7 +65,7 @@ export function momentsTab() {
       if (!search?.hits.length) return "";
       const { hits, has_more } = search;
       const extent = has_more ? `The best ${hits.length} moments` : plural(hits.length, "moment");
-      return `${extent}, ${isInTimeOrder() ? "in time order" : "closest first"}`;
+      return `${extent}, ${otherOrder() ?? "closest first"}`;
     },
     exportLabel: () => (allTicked().length ? `Export ${allTicked().length} ticked` : "Export"),
     export(search) {

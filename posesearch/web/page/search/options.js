@@ -6,6 +6,7 @@ import { fill, h } from "../dom.js";
 import { plural } from "../format.js";
 import { pickFilms } from "../library/films.js";
 import { state } from "../store.js";
+import { stickmenSwitch } from "./stickmen.js";
 
 const isListing = () => !state.address.has("show");
 
@@ -83,6 +84,7 @@ const PER_FILM = [
 const ORDERS = [
   ["", "Closest first"],
   ["time", "In time order"],
+  ["nearest", "From pose to pose"],
 ];
 
 /** Make the bar of options. Its `draw(search)` takes the server's reply to the search, if there is one. */
@@ -94,6 +96,7 @@ export function optionsBar() {
     menu("order", "Order", ORDERS, isListing),
     mirrorSwitch(),
     flag("other-shots", "Other shots only", () => state.address.has("moment") && isListing()),
+    stickmenSwitch(),
   ];
   const elements = controls.map((control) => control.element);
   return {

@@ -1,6 +1,6 @@
 // The dialog that plays a hit: by itself, or in step beside the movement that was searched for.
 
-import { button, iconButton, toggle } from "../controls.js";
+import { button, iconButton } from "../controls.js";
 import { dialog } from "../dialogs.js";
 import { fill, h, onKeys, styled } from "../dom.js";
 import { formatTime } from "../format.js";
@@ -10,6 +10,7 @@ import { beginAction, state, update } from "../store.js";
 import { hitTitle, moreLike } from "./card.js";
 import { clipView } from "./clip.js";
 import { isMarkable, isMarkedRight, isMarkedWrong, setMark } from "./marks.js";
+import { stickmenSwitch, toggleStickmen } from "./stickmen.js";
 
 const MARGIN = 1; // seconds that play before and after a pose
 const CATCH_UP = 0.25; // seconds in which the query makes up what it is out of step
@@ -85,7 +86,7 @@ function playerDialog() {
     onpointerup: () => element.focus(), // or the slider would keep the arrow keys
   });
   const transport = h(".transport", {}, pauseButton, h(".span", {}, slider), clock);
-  const skeleton = toggle("Skeleton", (isOn) => screens.classList.toggle("bare", !isOn));
+  const stickmen = stickmenSwitch();
   const previous = iconButton("back", "Previous", () => step(-1), repeats);
   const next = iconButton("on", "Next", () => step(1), repeats);
   const right = button("chip", "right", "Right", () => markAndGoOn("right"));
@@ -96,11 +97,10 @@ function playerDialog() {
     button("chip", "search", "More like this", searchForHit),
     right,
     wrong,
-    skeleton,
+    stickmen.element,
   );
   const footer = h("footer", {}, actions, h(".steps", {}, details, previous, next));
   const element = dialog("player", title, screens, transport, footer);
-  skeleton.on = true;
   element.tabIndex = -1;
   element.focus();
 
@@ -111,6 +111,7 @@ function playerDialog() {
     ArrowRight: () => step(1),
     " ": togglePause,
     m: searchForHit,
+    s: toggleStickmen,
     y: () => markAndGoOn("right"),
     n: () => markAndGoOn("wrong"),
   };
@@ -167,6 +168,7 @@ function playerDialog() {
     const [{ hits, index }, hit] = [state.player, currentHit()];
     const mayWorkNow = loaded?.main.hasFailed && loaded.revision !== state.status.revision;
     if (element.open && (hit !== loaded?.hit || mayWorkNow)) load(hit, state.player);
+    stickmen.draw();
     element.ariaLabel = hitTitle(hit);
     fill(title, hitTitle(hit));
     fill(details, `${index + 1} of ${hits.length} · score ${hit.score.toFixed(2)}`);

@@ -13,6 +13,7 @@ import { marksBar } from "./marks.js";
 import { momentsTab } from "./moments.js";
 import { optionsBar } from "./options.js";
 import { currentSearch, hasQuery, retrySearch } from "./results.js";
+import { toggleStickmen } from "./stickmen.js";
 import { timelineTab } from "./timeline.js";
 
 function momentTitle(search) {
@@ -126,6 +127,9 @@ export function searchView() {
     if (!isLoading) restoreScroll();
   }
 
-  const element = onKeys(h(".search", {}, panel.element, results), { e: () => exportButton.click() });
+  const element = onKeys(h(".search", {}, panel.element, results), {
+    e: () => exportButton.click(),
+    s: toggleStickmen,
+  });
   return { label: "Search", element, draw };
 }
