@@ -73,7 +73,7 @@ def warm(data: Path, library: Library, keys: int) -> dict:
         probe_for(library.catalog, library.make_query(query), SearchOptions(**options))
         for query, options in asked
     ]
-    lookup = library.catalog.ann_index("limbs").candidates
+    lookup = library.catalog.ann_index("limbs").select().candidates
     result["lookup ms"] = round(np.median([milliseconds(lookup, probe, LOOKED_UP) for probe in probes]), 1)
     result["training ms"] = round(milliseconds(trained, library, Bodies(data, seed=2)))
     truth = library.path.with_suffix(".npy")

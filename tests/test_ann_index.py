@@ -182,7 +182,7 @@ def test_vector_files_are_kept_under_a_path_that_faiss_cannot_open(library, tmp_
 
 def test_a_library_of_several_full_shards_answers_exactly_as_it_grows_and_shrinks(own_library, monkeypatch):
     monkeypatch.setattr(index, "FULL_SHARD", 6000)
-    monkeypatch.setattr(index, "MAX_TOUCHED", 0)  # every search maps the files anew
+    monkeypatch.setattr(index, "SEARCHES_MAPPED", 1)  # every search maps the files anew
     monkeypatch.setattr(quantizers, "MIN_COARSE_KEYS", 3000)
     with Library(own_library) as library:
         films = [add_wandering(library, f"{n}.mp4", np.random.default_rng(n), 500) for n in range(4)]

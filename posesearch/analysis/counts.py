@@ -11,17 +11,17 @@ import numpy as np
 from posesearch.db.catalog import Catalog
 from posesearch.db.files import File
 from posesearch.errors import Error
+from posesearch.pose.descriptors import DEFAULT
 from posesearch.pose.poses import Flags, Floats
 from posesearch.pose.tracks import Tracks
 from posesearch.query.chains import chains
-from posesearch.query.engine import Scope
+from posesearch.query.engine import Scope, in_parallel
 from posesearch.query.frame_scores import FrameScorer
+from posesearch.query.pose_search import PoseScorer
 from posesearch.query.ranking import rank
 from posesearch.query.search import effective_options, frame_scorer, scope_of
 from posesearch.query.sorting import by_group, rows_of
 from posesearch.query.spec import NOT_FOR_COUNTS, ClassifierQuery, PoseQuery, Query, SearchOptions
-
-STILL_SECONDS = 1.0  # what a person in a picture counts for
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class CountedFrames:
         score: (F,) from 0 to 1, without regard to verdicts.
         counted: (F,) whether the frame is part of a hit.
         in_view: (F,) whether it shows the limbs that are compared, or is counted.
-        amount: (F,) its seconds.
+        amount: (F,) its `Tracks.seconds`.
     """
 
     tracks: Tracks
@@ -106,14 +106,21 @@ def timelines(catalog: Catalog, query: Query, options: SearchOptions) -> list[Ti
     spans: dict[int, list[Any]] = defaultdict(list)
     seconds: Counter[int] = Counter()
     in_view: Counter[int] = Counter()
-    for tracks in scope.batches(scorer.descriptor.needs_pixels):
-        frames = _count(tracks, scorer, min_score)
+    # In a large library only the shots that may hold a hit are read. The ANN index knows the rest's seconds.
+    search = PoseScorer(catalog.store, scope, catalog.ann_index(scope.options.descriptor or DEFAULT), scorer)
+    selection, read = search.prunable(min_score), [np.zeros(0, int)]
+    batches = search.batches(0) if selection is None else search.reaching(selection, min_score)
+    for frames in in_parallel(lambda tracks: _count(tracks, scorer, min_score), batches):
+        tracks = frames.tracks
+        read.append(tracks.pieces["id"])
         ids, owner = np.unique(tracks.pieces["file"], return_inverse=True)
         for totals, chosen in ((seconds, frames.counted), (in_view, frames.in_view)):
             sums = np.bincount(owner[tracks.piece_of], frames.amount * chosen)
             totals.update(dict(zip(ids.tolist(), sums.tolist(), strict=True)))
         for file, *span in frames.matches[["file", "start", "end", "time", "score"]].tolist():
             spans[file].append(tuple(span))
+    if selection is not None:
+        in_view.update(selection.seconds_by_file(scorer.in_view, np.concatenate(read)))
     return [
         Timeline(file, sorted(spans[file.id]), float(seconds[file.id]), float(in_view[file.id]))
         for file in files
@@ -135,8 +142,7 @@ def _count(tracks: Tracks, scorer: FrameScorer, min_score: float) -> CountedFram
     matches = matches[matches["score"] >= min_score]
     counted = _within(tracks, matches)
     in_view = counted if scores.in_view is None else counted | scores.in_view
-    amount = np.where(tracks.pieces["rate"][tracks.piece_of] > 0, tracks.ends - tracks.times, STILL_SECONDS)
-    return CountedFrames(tracks, matches, scores.unit(scores.raw), counted, in_view, amount)
+    return CountedFrames(tracks, matches, scores.unit(scores.raw), counted, in_view, tracks.seconds)
 
 
 def _within(tracks: Tracks, matches: np.ndarray) -> Flags:

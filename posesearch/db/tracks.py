@@ -103,6 +103,15 @@ class StoredTracks:
         (row,) = self._store.rows(sql, parameters)
         return np.array([json.loads(row["ids"]), json.loads(row["keys"])], np.int64).T
 
+    def holds_more_than(self, keys: int, files: Sequence[int] | None = None) -> bool:
+        """Return whether all files, or those with these ids, have more than so many key poses."""
+        where, parameters = _in_files(files)
+        for pieces in (keys // 8, keys + 1):  # a few pieces usually settle it
+            sql = f"SELECT total(keys) FROM (SELECT keys FROM pieces {where} LIMIT ?)"
+            if self._store.value(sql, [*parameters, pieces]) > keys:
+                return True
+        return False
+
     def peopled_files(self) -> Ints:
         """Return the files in which anybody was found."""
         sql = "SELECT id FROM files WHERE EXISTS (SELECT 1 FROM pieces WHERE file = files.id)"
@@ -135,7 +144,18 @@ class StoredTracks:
         """Yield all tracks, or those of some files, a few whole shots at a time, as `load` gives them."""
         where, parameters = _in_files(files)
         sql = f"SELECT pieces.id, shot, keys FROM pieces JOIN tracks ON tracks.id = track {where}"
-        ids, shots, keys = self._store.integers(sql, parameters).T
+        return self._in_batches(self._store.integers(sql, parameters), appearance)
+
+    def shots_with(self, pieces: Ints, appearance: bool = False) -> Iterator[Tracks]:
+        """Yield the tracks of the shots that hold some pieces, as `batches` does."""
+        sql = f"""SELECT pieces.id, shot, keys FROM tracks CROSS JOIN pieces ON track = tracks.id
+            WHERE shot IN (
+                SELECT shot FROM pieces CROSS JOIN tracks ON tracks.id = track WHERE pieces.id {IN_LIST})"""
+        return self._in_batches(self._store.integers(sql, [_listed(pieces)]), appearance)
+
+    def _in_batches(self, pieces: Ints, appearance: bool) -> Iterator[Tracks]:
+        """Load (N, 3) ids, shots and key counts of pieces, a few whole shots at a time."""
+        ids, shots, keys = pieces.reshape(-1, 3).T
         shot_of = np.unique(shots, return_inverse=True)[1]
         keys_so_far = np.cumsum(np.bincount(shot_of, keys))
         batch_of = keys_so_far[shot_of] // (BATCH_KEYS // 8 if appearance else BATCH_KEYS)

@@ -14,6 +14,7 @@ from posesearch.pose.poses import Ints, Poses
 from posesearch.query.classifiers.classifier import Classifier, Examples, TrainingSet
 from posesearch.query.classifiers.examples import FRAMES_AN_EXAMPLE
 from posesearch.query.classifiers.training import train
+from posesearch.query.frame_scores import described, for_frames
 from posesearch.query.ranking import MATCH, FrameScores, by_score, rank
 from posesearch.query.spec import SearchOptions
 
@@ -32,10 +33,10 @@ def ranked_tracks(
     step = max(BLOCK_VALUES // weights.shape[1], 1)
     found = [[np.zeros(0, MATCH)] for _ in searches]
     for tracks in filter(len, StoredTracks(library.store).batches(files, descriptor.needs_pixels)):
-        blocks = (tracks.poses(slice(start, start + step)) for start in range(0, len(tracks), step))
-        products = np.concatenate([descriptor.describe(poses) @ weights.T for poses in blocks])
+        products = np.concatenate([block @ weights.T for block in described(tracks, descriptor, step)])
         for matches, (probe, top_k), own in zip(found, searches, np.split(products, bounds, 1), strict=True):
-            raw, mirrored = replace(probe, weights=np.eye(own.shape[1], dtype=np.float32))(own)
+            scored = replace(probe, weights=np.eye(own.shape[1], dtype=np.float32))(own)
+            raw, mirrored = for_frames(tracks, descriptor, *scored)
             matches.append(
                 rank(tracks, FrameScores(raw, mirrored, probe.unit), SearchOptions(per="person", top_k=top_k))
             )

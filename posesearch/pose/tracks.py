@@ -82,6 +82,16 @@ class Tracks:
         """(F, 2) where each frame's neck is, without the cost of interpolating whole poses."""
         return Poses(self.keys.points[:, [POINT["neck"]]]).between(self.places).points[:, 0, :2]
 
+    @cached_property
+    def seconds(self) -> Floats:
+        """(F,) how long each frame counts for: as long as it shows, or one second in a picture."""
+        return np.where(self.pieces["rate"][self.piece_of] > 0, self.ends - self.times, 1.0)
+
+    @cached_property
+    def nearest_keys(self) -> Ints:
+        """(F,) the row of the key pose that is nearest to each frame; of two, the earlier."""
+        return np.ceil(self.places - 0.5).astype(int)
+
     def poses(self, frames: Ints | slice = slice(None)) -> Poses:
         return self.keys.between(self.places[frames])
 

@@ -1,16 +1,18 @@
 """The search driver for every kind of query: draw candidates, score them exactly, and know when to stop."""
 
-from collections.abc import Iterator
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from posesearch.db.ann.index import AnnIndex
+from posesearch.db.ann.selection import Selection
 from posesearch.db.tracks import StoredTracks
-from posesearch.pose.poses import Flags, Ints
 from posesearch.pose.tracks import Tracks
 from posesearch.query.ranking import MATCH, by_score
 from posesearch.query.spec import SearchOptions
@@ -19,7 +21,9 @@ EXACT_KEYS = 5000  # key poses, about ten minutes of TV, up to which everything 
 KEYS_A_CANDIDATE = 20  # key poses that can be scored exactly in the time that one candidate takes
 GROWTH = 1.5  # of the number of candidates from round to round, once there are enough hits; else its square
 TIE = 0.0005  # scores this close count as equal
+THREADS = min(os.cpu_count() or 1, 3)  # more would only wait for Python's global lock
 
+Result = TypeVar("Result")
 _pools = ThreadpoolController()
 
 
@@ -32,14 +36,14 @@ class Scope:
     files: list[int] | None = None
     without_shot: int | None = None
 
-    @cached_property
-    def pieces(self) -> Ints | None:
-        """(N, 2) ids and key pose counts of the pieces of the chosen files, or None for all files."""
-        return None if self.files is None else self.tracks.sizes(self.files)
+    @property
+    def is_small(self) -> bool:
+        """Whether scoring all of it is as quick as using an ANN index."""
+        return not self.tracks.holds_more_than(EXACT_KEYS, self.files)
 
-    def holds(self, pieces: Ints) -> Flags:
-        """Return whether each piece belongs to a file that is searched."""
-        return np.ones(len(pieces), bool) if self.pieces is None else np.isin(pieces, self.pieces[:, 0])
+    def selection(self, ann_index: AnnIndex) -> Selection:
+        """Return the part of an ANN index in which its hits can lie."""
+        return ann_index.select(self.files, (self.options.facing, self.options.size))
 
     def batches(self, appearance: bool) -> Iterator[Tracks]:
         """Yield all of its tracks, a few whole shots at a time."""
@@ -78,7 +82,9 @@ class Scorer(Protocol):
     """What a kind of query gives the driver."""
 
     ann_index: AnnIndex | None  # None if no index can suggest candidates
-    needs_pixels: bool  # whether tracks are loaded with their HOG features
+
+    def batches(self, min_score: float) -> Iterator[Tracks]:
+        """Yield whole shots of the scope: all, or at least those that hold a hit with such a score."""
 
     def rank(self, tracks: Tracks) -> np.ndarray:
         """Return the `MATCH` records of some whole shots, best first, with scores from 0 to 1."""
@@ -86,8 +92,8 @@ class Scorer(Protocol):
     def first_round(self, top: int) -> int:
         """Return how many candidates usually hold the best `top` hits."""
 
-    def rank_candidates(self, count: int, top: int) -> Round:
-        """Score the `count` most promising places of the scope exactly."""
+    def rank_candidates(self, selection: Selection, count: int, top: int) -> Round:
+        """Score the `count` most promising places of the selection exactly."""
 
 
 @_pools.wrap(limits=1, user_api="blas")  # the products are small, and idle threads spin against the rest
@@ -102,7 +108,7 @@ def best_matches(scorer: Scorer, scope: Scope) -> np.ndarray:
 
 
 def _exhaustive(scorer: Scorer, scope: Scope) -> np.ndarray:
-    found = [scorer.rank(tracks) for tracks in scope.batches(scorer.needs_pixels)]
+    found = list(in_parallel(scorer.rank, scorer.batches(scope.options.min_score or 0)))
     return scope.select(by_score(np.concatenate([np.zeros(0, MATCH), *found])))
 
 
@@ -111,18 +117,24 @@ def _from_candidates(scorer: Scorer, scope: Scope, top: int) -> np.ndarray | Non
 
     Returns None where scoring everything is as quick.
     """
-    chosen = None if scope.pieces is None else int(scope.pieces[:, 1].sum())
-    if scorer.ann_index is None or (chosen is not None and chosen <= EXACT_KEYS):
+    if scorer.ann_index is None or scope.is_small:
         return None
-    scorer.ann_index.refresh()
-    keys = scorer.ann_index.size if chosen is None else chosen
-    if keys <= EXACT_KEYS:
-        return None
-    count = scorer.first_round(top) * scorer.ann_index.size // keys  # candidates come from all films
-    while count * KEYS_A_CANDIDATE < keys:
-        matches, bound = scorer.rank_candidates(count, top)
+    selection, count = scope.selection(scorer.ann_index), scorer.first_round(top)
+    while count * KEYS_A_CANDIDATE < selection.size:
+        matches, bound = scorer.rank_candidates(selection, count, top)
         enough = len(matches) >= top
-        if enough and bound <= matches["score"][top - 1] + TIE:
+        if bound < (scope.options.min_score or 0) or (enough and bound <= matches["score"][top - 1] + TIE):
             return matches
         count = int(count * (GROWTH if enough else GROWTH**2))
     return None
+
+
+def in_parallel(work: Callable[[Tracks], Result], batches: Iterable[Tracks]) -> Iterator[Result]:
+    """Yield the work's result for each batch, in order. Only a few batches are in memory at a time."""
+    running: deque[Future[Result]] = deque()
+    with _pools.limit(limits=1, user_api="blas"), ThreadPoolExecutor(THREADS) as threads:
+        for tracks in batches:
+            running.append(threads.submit(work, tracks))
+            if len(running) > THREADS:
+                yield running.popleft().result()
+        yield from (future.result() for future in running)

@@ -1,6 +1,6 @@
 """Scoring every frame of some tracks for one person's pose."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,20 +18,37 @@ from posesearch.query.spec import SearchOptions
 BLOCK_VALUES = 220_000  # frames times dimensions that are described at a time; they stay in the cache
 
 
+def described(tracks: Tracks, descriptor: Descriptor, rows: int) -> Iterator[Floats]:
+    """Yield the vectors of all frames, or of all key poses if the descriptor takes only those, in blocks."""
+    for start in range(0, len(tracks.keys if descriptor.keys_only else tracks), rows):
+        block = slice(start, start + rows)
+        yield descriptor.describe(tracks.keys[block] if descriptor.keys_only else tracks.poses(block))
+
+
+def for_frames(tracks: Tracks, descriptor: Descriptor, raw: Floats, mirrored: Flags) -> tuple[Floats, Flags]:
+    """Return the scores of the poses that were `described` as those of every frame."""
+    if not descriptor.keys_only:
+        return raw, mirrored
+    return between_keys(tracks, raw), mirrored[tracks.nearest_keys]
+
+
+def between_keys(tracks: Tracks, values: Floats) -> Floats:
+    """Return (F,) values interpolated from the (K,) values of the key poses."""
+    before = tracks.places.astype(int)
+    start, end = values[before], values.take(before + 1, mode="clip")
+    return start + (end - start) * (tracks.places - before).astype(np.float32)
+
+
 def similarities(tracks: Tracks, descriptor: Descriptor, probe: Probe) -> tuple[Floats, Flags]:
     """Return the raw score of every frame, and whether it is that of the mirror image."""
-    step = max(BLOCK_VALUES // probe.weights.shape[1], 64)
-    blocks = [
-        probe(descriptor.describe(tracks.poses(slice(start, start + step))))
-        for start in range(0, len(tracks), step)
-    ]
-    raw, mirrored = map(np.concatenate, zip(*blocks, strict=True))
-    return raw, mirrored
+    rows = max(BLOCK_VALUES // probe.weights.shape[1], 64)
+    raw, mirrored = map(np.concatenate, zip(*map(probe, described(tracks, descriptor, rows)), strict=True))
+    return for_frames(tracks, descriptor, raw, mirrored)
 
 
 def frame_flags(tracks: Tracks) -> Ints:
     """Return the `pose.flags` of every frame, which are those of its nearest key pose."""
-    return flags_of(tracks.keys)[np.rint(tracks.places).astype(int)]
+    return flags_of(tracks.keys)[tracks.nearest_keys]
 
 
 def main_parts(weights: Floats) -> Flags:
@@ -73,7 +90,7 @@ class FrameScorer:
         unit: Callable[[Floats], Floats] = self.probe.unit
         if self.framing:
             factors = self.framing.factors(tracks.keys, tracks.pieces["file"].repeat(tracks.pieces["keys"]))
-            raw, unit = unit(raw) * np.interp(tracks.places, np.arange(len(factors)), factors), np.asarray
+            raw, unit = unit(raw) * between_keys(tracks, factors), np.asarray
         flags, pins = frame_flags(tracks), self.pins.of_frames(tracks) if self.pins else None
         return FrameScores(
             raw, mirrored, unit, self.threshold, self.in_view(flags), self.allowed(flags), pins

@@ -56,7 +56,7 @@ def common_poses(store: Store, count: int = 24) -> list[CommonPose]:
     sizes = rng.permutation(np.unique(stored.sizes(), axis=0))
     tracks = stored.load(sizes[np.cumsum(sizes[:, 1]) <= KEYS, 0])
     armed = trust(tracks.keys)[:, SELECTIONS["arms"]].min(1) == 1
-    frames = rng.permutation(np.flatnonzero(armed[np.rint(tracks.places).astype(int)]))[:FRAMES]
+    frames = rng.permutation(np.flatnonzero(armed[tracks.nearest_keys]))[:FRAMES]
     if not len(frames):
         return []
     poses, pieces = tracks.poses(frames), tracks.pieces[tracks.piece_of[frames]]

@@ -62,10 +62,10 @@ class Pins:
         own = chain == chain_of[numbers]
         return cls(known, numbers[own], ids[own], track_of)
 
-    @property
-    def right_pieces(self) -> Ints:
-        """Ids of the pieces that hold a right moment."""
-        return self.pieces[self.known["right"][self.numbers]]
+    def right_pieces(self, files: list[int] | None = None) -> Ints:
+        """Return the ids of the pieces that hold a right moment, in all files or in those with these ids."""
+        known = self.known[self.numbers]
+        return self.pieces[known["right"] & (True if files is None else np.isin(known["file"], files))]
 
     def of_frames(self, tracks: Tracks) -> Ints | None:
         """Return (F,) -1 for wrong frames, 1 for right ones and 0 for others, or None if none is known.

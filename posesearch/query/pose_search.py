@@ -1,8 +1,11 @@
 """The scorer for one person's pose, whether a query or a classifier says what is wanted."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from posesearch.db.ann.index import AnnIndex
+from posesearch.db.ann.selection import Selection
 from posesearch.db.cooccurrence import continuations
 from posesearch.db.store import Store
 from posesearch.pose.poses import Floats, Ints
@@ -22,12 +25,38 @@ class PoseScorer:
     """Scores every frame of a track. Candidates are the pieces whose key poses the ANN index likes best."""
 
     def __init__(self, store: Store, scope: Scope, ann_index: AnnIndex, frames: FrameScorer) -> None:
-        self._store, self._scope, self._index, self.frames = store, scope, ann_index, frames
+        self._store, self._scope, self.frames = store, scope, frames
         self.ann_index = None if frames.features else ann_index
         self.needs_pixels = frames.descriptor.needs_pixels
         self._candidates: tuple[Ints, Floats] = np.zeros(0, int), np.zeros(0)
         self._looked_up = 0  # key poses
         self._pieces, self._matches = np.zeros(0, PIECE_FIELDS), np.zeros(0, MATCH)  # of all rounds so far
+
+    def batches(self, min_score: float) -> Iterator[Tracks]:
+        """See `Scorer.batches`."""
+        selection = self.prunable(min_score)
+        return (
+            self._scope.batches(self.needs_pixels)
+            if selection is None
+            else self.reaching(selection, min_score)
+        )
+
+    def prunable(self, min_score: float) -> Selection | None:
+        """Return the scope's part of the ANN index, if that can tell which shots never reach a score."""
+        options = self._scope.options
+        selective = min_score or options.facing or options.size
+        if not selective or self.ann_index is None or not self.frames.descriptor.keys_only:
+            return None
+        return None if self._scope.is_small else self._scope.selection(self.ann_index)
+
+    def reaching(self, selection: Selection, min_score: float) -> Iterator[Tracks]:
+        """Yield the shots in which a frame may score so much, or is known to be right."""
+        pieces = np.append(selection.reaching(self.frames.probe, min_score), self._pinned())
+        return filter(len, self._scope.tracks.shots_with(pieces))
+
+    def _pinned(self) -> Ints:
+        """Return the pieces of the scope that hold a moment that is known to be right."""
+        return self.frames.pins.right_pieces(self._scope.files) if self.frames.pins else np.zeros(0, int)
 
     def rank(self, tracks: Tracks) -> np.ndarray:
         """See `Scorer.rank`."""
@@ -40,25 +69,25 @@ class PoseScorer:
         usual &= bool(np.mean(self.frames.probe.weights[0] != 0) > 0.3)
         return (PIECES_A_HIT * top + 10) * (1 if usual else 3)
 
-    def rank_candidates(self, count: int, top: int) -> Round:
+    def rank_candidates(self, selection: Selection, count: int, top: int) -> Round:
         """See `Scorer.rank_candidates`. The bound allows for the most that a rough score was too low."""
-        pieces, rough = self._best_pieces(count + 1)
-        pinned = self.frames.pins.right_pieces if self.frames.pins else pieces[:0]
-        ids = np.union1d(pieces[:count], pinned)
-        matches = self._whole_matches(ids[self._scope.holds(ids)], top)
+        pieces, rough = self._best_pieces(selection, count + 1)
+        matches = self._whole_matches(np.union1d(pieces[:count], self._pinned()), top)
         if len(pieces) <= count:
-            return Round(matches, 0.0)
+            return Round(matches, 1.0)  # the index has run dry, so everything must be scored
         if self.frames.framing:  # it only lowers scores, so the pose's own is a bound
             return Round(matches, float(self.frames.probe.unit(rough[count])))
         drawn = matches[np.isin(matches["piece"], pieces[:count])]
-        underestimate = (drawn["raw"] - rough[rows_of(drawn["piece"], pieces)]).max(initial=-np.inf)
+        underestimate = (drawn["raw"] - rough[rows_of(drawn["piece"], pieces)]).max(
+            initial=-np.inf if len(drawn) else 0
+        )
         return Round(matches, float(self.frames.probe.unit(rough[count] + underestimate)))
 
-    def _best_pieces(self, count: int) -> tuple[Ints, Floats]:
+    def _best_pieces(self, selection: Selection, count: int) -> tuple[Ints, Floats]:
         """Return at least `count` pieces, if there are so many, and their best rough scores, falling."""
-        while len(self._candidates[0]) < count and self._looked_up < self._index.size:
+        while len(self._candidates[0]) < count and self._looked_up < selection.size:
             self._looked_up = max(KEYS_A_PIECE * count, 4 * self._looked_up)
-            pieces, _, scores = self._index.candidates(self.frames.probe, self._looked_up)
+            pieces, scores = selection.candidates(self.frames.probe, self._looked_up)
             firsts = firsts_of(pieces)
             self._candidates = pieces[firsts], scores[firsts]
         return self._candidates

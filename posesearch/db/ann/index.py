@@ -1,24 +1,22 @@
 """FAISS files over the key poses: a cache in shards, kept in step with the SQLite file."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
+from posesearch.db.ann.selection import Part, Selection
 from posesearch.db.ann.shards import Shard
 from posesearch.db.store import Store
 from posesearch.db.tracks import StoredTracks
-from posesearch.pose.descriptors import Descriptor, Probe, load_descriptor
-from posesearch.pose.poses import Flags, Floats, Ints
+from posesearch.pose.descriptors import Descriptor, load_descriptor
+from posesearch.pose.flags import has
+from posesearch.pose.poses import Flags, Ints
 
 FULL_SHARD = 1_000_000  # key poses
 MAX_SMALL_SHARDS = 8
-OVERSAMPLING = 2  # times its share of the candidates is drawn from each shard
-MAX_TOUCHED = 12_000  # vectors read between unmappings: each keeps 64 kB resident, which adds up to gigabytes
+SEARCHES_MAPPED = 4  # between unmappings: each vector read keeps 64 kB resident, which adds up to gigabytes
 MAX_REMOVED = 0.25  # of a shard's key poses may belong to removed files before it is built again
-
-_threads = ThreadPoolExecutor(os.cpu_count())  # none starts until a library has millions of poses
 
 
 def cache_folder(store: Store) -> Path:
@@ -26,8 +24,10 @@ def cache_folder(store: Store) -> Path:
     return store.path.with_name(store.path.name + ".cache")
 
 
-def _among(ids: Ints, others: Ints) -> Flags:
-    return np.isin(ids, others, assume_unique=True)
+def _positions(shard: Shard, ids: Ints) -> Ints:
+    """Return where each of a shard's pieces is among some sorted ids, or -1."""
+    found = np.searchsorted(ids, shard.pieces)
+    return np.where(np.append(ids, -1)[found] == shard.pieces, found, -1)
 
 
 class AnnIndex:
@@ -39,7 +39,8 @@ class AnnIndex:
         self._folder = cache_folder(store) / f"{name}-v{self._descriptor.version}"
         self._shards: dict[str, Shard] = {}
         self._revision: object = None
-        self._touched = 0  # about how many 8-bit vectors have been read
+        self._whole = Selection([])  # every piece that is still in the library
+        self._searches = 0
         self.size = 0  # key poses
 
     def refresh(self) -> None:
@@ -54,14 +55,16 @@ class AnnIndex:
         if self._descriptor.needs_pixels:
             sizes = sizes[~np.isin(sizes[:, 0], self._tracks.without_appearance()[:, 1])]
         sizes = sizes[np.argsort(sizes[:, 0])]
-        kept = self._usable(sizes[:, 0])
+        ids = np.ascontiguousarray(sizes[:, 0])
+        kept = self._usable(ids)
         small = [shard for shard in kept if shard.size < FULL_SHARD / 2]
         if len(small) > MAX_SMALL_SHARDS:
             merged = sorted(small, key=lambda shard: shard.size)[: MAX_SMALL_SHARDS // 2 + 1]
             kept = [shard for shard in kept if shard not in merged]
-        missing = sizes
+        covered = np.zeros(len(sizes) + 1, bool)
         for shard in kept:
-            missing = missing[~_among(missing[:, 0], shard.pieces)]
+            covered[_positions(shard, ids)] = True
+        missing = sizes[~covered[:-1]]
         shard_of = np.cumsum(missing[:, 1]) // FULL_SHARD
         for number in np.unique(shard_of):
             kept.append(
@@ -71,7 +74,12 @@ class AnnIndex:
         for name in replaced.keys() - self._shards.keys():
             Shard.delete(self._folder, name)
         Shard.sweep(self._folder)
-        self._revision, self.size = revision, int(sizes[:, 1].sum())
+        unclaimed, parts = np.append(np.ones(len(ids), bool), False), []
+        for shard in kept:  # where two shards hold a piece, the first speaks for it
+            positions = _positions(shard, ids)
+            parts.append(_part(shard, unclaimed[positions]))
+            unclaimed[positions] = False
+        self._revision, self._whole, self.size = revision, Selection(parts), int(sizes[:, 1].sum())
 
     def _usable(self, live: Ints) -> list[Shard]:
         """Return the shards on disk that are whole, and mostly of `live` pieces that no larger one holds."""
@@ -81,47 +89,33 @@ class AnnIndex:
                 self._shards[name] = shard
             else:
                 Shard.delete(self._folder, name)
-        usable = []
+        usable, unclaimed = [], np.append(np.ones(len(live), bool), False)
         for shard in sorted(self._shards.values(), key=lambda shard: (-shard.size, shard.name)):
-            alive = _among(shard.pieces, live)
-            if shard.keys[alive].sum() > (1 - MAX_REMOVED) * shard.size:
+            positions = _positions(shard, live)
+            if shard.keys[unclaimed[positions]].sum() > (1 - MAX_REMOVED) * shard.size:
                 usable.append(shard)
-                live = live[~_among(live, shard.pieces)]
+                unclaimed[positions] = False
         return usable
 
-    def candidates(self, probe: Probe, count: int) -> tuple[Ints, Ints, Floats]:
-        """Return about the best `count` key poses: their pieces, rows in those, and falling rough scores.
-
-        Some may belong to pieces that have been removed since.
-        """
+    def select(self, files: Sequence[int] | None = None, flags: Sequence[str | None] = ()) -> Selection:
+        """Return the pieces of all files or of those with these ids, in which some frame has these flags."""
         self.refresh()
-        shards = list(self._shards.values())
-        self._touched += 2 * OVERSAMPLING * count
-        if self._touched > MAX_TOUCHED and self.size > 3 * FULL_SHARD:
-            self._touched = 0
-            for shard in shards:
+        self._searches += 1
+        if self.size > 3 * FULL_SHARD and self._searches % SEARCHES_MAPPED == 0:
+            for shard in self._shards.values():
                 shard.unmap()
-        if not shards:
-            return np.zeros(0, int), np.zeros(0, int), np.zeros(0)
+        if files is None and not any(flags):
+            return self._whole
+        parts = []
+        for shard, chosen, _ in self._whole.parts:
+            summaries = shard.summaries
+            if files is not None:
+                chosen = chosen & np.isin(summaries.files, files)
+            if any(flags):
+                chosen = chosen & (summaries.sum_over_views(has(summaries.view_flags, *flags)) > 0)
+            parts.append(_part(shard, chosen))
+        return Selection([part for part in parts if part.size])
 
-        def part(shard: Shard) -> tuple[Ints, Ints, Floats]:
-            return shard.search(probe, int(count * min(1, OVERSAMPLING * shard.size / self.size)) + 30)
 
-        found = _threads.map(part, shards) if self.size > 2 * FULL_SHARD else map(part, shards)
-        pieces, rows, scores = map(np.concatenate, zip(*found, strict=True))
-        best = np.argsort(-scores, kind="stable")[:count]
-        return pieces[best], rows[best], scores[best]
-
-    def around(self, anchors: Floats, count: int, reach: Ints, weights: Floats) -> tuple[Ints, Ints, Floats]:
-        """Find about the best `count` key poses for each anchor, and (A, 2) `reach` more before and after.
-
-        `anchors` is (A, forms, D), and the best form counts. Returns the key poses' pieces and their rows
-        in those, each once and in order, and their rough (Q, N) inner products with (Q, D) `weights`.
-        """
-        self.refresh()
-        found = [
-            shard.around(anchors, -(-count * shard.size // self.size), reach, weights)
-            for shard in self._shards.values()
-        ]
-        pieces, rows, values = (np.concatenate(column, -1) for column in zip(*found, strict=True))
-        return pieces, rows, values
+def _part(shard: Shard, chosen: Flags) -> Part:
+    return Part(shard, chosen, int(shard.keys[chosen].sum()))

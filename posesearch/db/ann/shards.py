@@ -5,7 +5,7 @@ import time
 import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -21,14 +21,18 @@ from posesearch.db.ann.quantizers import (
     projected,
     trained_indexes,
 )
+from posesearch.db.ann.summaries import Summaries
 from posesearch.db.tracks import StoredTracks
 from posesearch.media.content import stamp_of
 from posesearch.pose.descriptors import Descriptor, Probe
-from posesearch.pose.poses import Floats, Ints
-from posesearch.pose.tracks import ranges
+from posesearch.pose.poses import Flags, Floats, Ints
+from posesearch.pose.tracks import Tracks, ranges
 
 SAMPLE_VALUES, SAMPLE_KEYS = 16_000_000, 16_000  # the most on which axes and quantisers are trained
 BLOCK_VALUES = 4_000_000  # numbers that are described at a time
+SCAN_ROWS = 2048  # vectors that a scan reads at a time; they stay in the cache
+SCANNED_UP_TO = 50_000  # chosen key poses; scanning so many takes as long as asking the coarse index
+AROUND = 0.13  # seconds: three poses so far apart stand for the ten frames of the usual top-k score
 
 
 @dataclass(eq=False)
@@ -38,12 +42,21 @@ class Shard:
     folder: Path
     name: str
     indexes: list[Any]  # the fine one, then the coarse one if there is one
-    pieces: Ints  # ids, in the order of their vectors
-    keys: Ints  # vectors of each piece
+    summaries: Summaries
     mean: Floats
     axes: Floats  # (d, D), or empty where vectors are not projected
     moments: Floats  # of the coarse index's lists
     stamps: dict[Path, str] = field(default_factory=dict)  # of its FAISS files, if they could be written
+
+    @property
+    def pieces(self) -> Ints:
+        """The ids of its pieces, in the order of their vectors."""
+        return self.summaries.pieces
+
+    @property
+    def keys(self) -> Ints:
+        """The number of vectors of each piece."""
+        return self.summaries.keys
 
     @cached_property
     def size(self) -> int:
@@ -83,6 +96,7 @@ class Shard:
             with np.load(folder / f"{name}.npz") as saved:  # ZIP has checksums of its own
                 arrays = dict(saved)
             old = [Checksums(*row) for row in arrays.pop("checksums").tolist()]
+            summaries = Summaries(*(arrays[each.name] for each in fields(Summaries)))
             paths = _index_paths(folder, name, len(old))
             checksums = [verified(path, each) for path, each in zip(paths, old, strict=True)]
             indexes = [read_index(path) for path in paths]
@@ -92,7 +106,9 @@ class Shard:
             with suppress(OSError):
                 _write_arrays(folder, name, checksums, arrays)
         stamps = {path: each.stamp for path, each in zip(paths, checksums, strict=True)}
-        return cls(folder, name, indexes, **arrays, stamps=stamps)
+        return cls(
+            folder, name, indexes, summaries, arrays["mean"], arrays["axes"], arrays["moments"], stamps
+        )
 
     def is_untouched(self) -> bool:
         """Return whether nothing has been written to its files since it was opened."""
@@ -116,13 +132,14 @@ class Shard:
         sample = projected(sample - mean, axes)
         indexes = trained_indexes(sample, sizes[:, 1].sum())
         added = []
-        for pieces, vectors in _vector_blocks(tracks, descriptor, sizes, dimensions):
-            added.append(pieces)
+        for block, vectors in _vector_blocks(tracks, descriptor, sizes, dimensions):
+            vectors, first = projected(vectors - mean, axes), indexes[0].ntotal
             for index in indexes:
-                index.add(projected(vectors - mean, axes))
-        pieces = np.concatenate(added)
-        arrays = {"pieces": pieces["id"], "keys": pieces["keys"], "mean": mean, "axes": axes}
-        arrays["moments"] = list_moments(indexes, sample)
+                index.add(vectors)
+            errors = np.linalg.norm(indexes[0].reconstruct_n(first, len(vectors)) - vectors, axis=1)
+            added.append(Summaries.of(block, errors + (np.inf if len(axes) else 0)))
+        summaries, moments = Summaries.join(added), list_moments(indexes, sample)
+        arrays = vars(summaries) | {"mean": mean, "axes": axes, "moments": moments}
         name = secrets.token_hex(8)
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -130,54 +147,101 @@ class Shard:
             _write_arrays(folder, name, checksums, arrays)
         except (OSError, RuntimeError):
             cls.delete(folder, name)
-        return cls.open(folder, name) or cls(folder, name, indexes, **arrays)
+        return cls.open(folder, name) or cls(folder, name, indexes, summaries, mean, axes, moments)
 
     def unmap(self) -> None:
         """Hand back the pages of the fine index that searches have touched."""
         with suppress(OSError):  # it was never written, or another process has replaced it
             self.indexes[0] = read_index(self.folder / f"{self.name}.fine.faiss")
 
-    def _nearest(self, weights: Floats, count: int) -> Ints:
-        """Return about the (Q, count) rows with the greatest products with the weights, padded with -1."""
-        return nearest(self.indexes, self.moments, projected(weights, self.axes), min(count, self.size))
+    def search(self, probe: Probe, count: int, chosen: Flags) -> tuple[Ints, Floats]:
+        """Find about the best `count` key poses of the chosen pieces for each of the probe's leads.
 
-    def _products(self, rows: Ints, weights: Floats) -> tuple[Ints, Ints, Floats]:
-        """Return some rows' pieces, their rows in those, and their (Q, N) products with the weights."""
-        values = (
-            products(self.indexes[0], rows, projected(weights, self.axes)) + (weights @ self.mean)[:, None]
+        Returns their pieces and rough raw scores. Each is averaged with its track just before and after,
+        which predicts a top-k score, so that far fewer candidates need exact scoring.
+        """
+        rows = self._nearest(probe.weights[probe.leads], count, chosen)
+        rows = np.unique(rows[rows >= 0])
+        owner = self._owners(rows)
+        first = self.first_rows[owner]
+        near = np.clip(rows + np.array([[-1], [0], [1]]), first, first + self.keys[owner] - 1)
+        before, own, after = self._best_values(near.ravel(), probe).reshape(3, -1)
+        step = AROUND / np.maximum(self.summaries.key_seconds[owner], AROUND)
+        return self.pieces[owner], probe.raw(own + step * (before + after - 2 * own) / 3)
+
+    def around(
+        self, anchors: Floats, count: int, reach: Ints, weights: Floats, chosen: Flags
+    ) -> tuple[Ints, Ints, Floats]:
+        """Return this shard's part of `Selection.around`."""
+        rows = self._nearest(anchors.reshape(-1, anchors.shape[2]), count, chosen).reshape(len(anchors), -1)
+        values = [self._products(own, forms).max(0) for own, forms in zip(rows, anchors, strict=True)]
+        rows = np.take_along_axis(
+            rows, np.argsort(np.where(rows < 0, np.inf, np.negative(values)))[:, :count], 1
         )
-        owner = np.searchsorted(self.first_rows, rows, "right") - 1
-        return self.pieces[owner], rows - self.first_rows[owner], values
-
-    def search(self, probe: Probe, count: int) -> tuple[Ints, Ints, Floats]:
-        """Return about the best `count` key poses for each of the probe's leading functions."""
-        rows = self._nearest(probe.weights[probe.leads], count)
-        pieces, rows, values = self._products(np.unique(rows[rows >= 0]), probe.weights)
-        return pieces, rows, probe.raw((values + probe.offsets[:, None]).max(0))
-
-    def around(self, anchors: Floats, count: int, reach: Ints, weights: Floats) -> tuple[Ints, Ints, Floats]:
-        """Return this shard's part of `AnnIndex.around`."""
-        rows = self._nearest(anchors.reshape(-1, anchors.shape[2]), count).reshape(len(anchors), -1)
-        values = [self._products(own, forms)[2].max(0) for own, forms in zip(rows, anchors, strict=True)]
-        rows = np.take_along_axis(rows, np.argsort(np.negative(values))[:, :count], 1)
         before, after = reach.repeat(rows.shape[1], 0)[rows.ravel() >= 0].T
         rows = rows[rows >= 0]
-        owner = np.searchsorted(self.first_rows, rows, "right") - 1
+        owner = self._owners(rows)
         firsts = np.maximum(rows - before, self.first_rows[owner])
         stops = np.minimum(rows + after + 1, (self.first_rows + self.keys)[owner])
-        chosen = np.zeros(self.size, bool)
-        chosen[ranges(firsts, stops - firsts)] = True
-        return self._products(np.flatnonzero(chosen), weights)
+        wanted = np.zeros(self.size, bool)
+        wanted[ranges(firsts, stops - firsts)] = True
+        found = np.flatnonzero(wanted)
+        owner = self._owners(found)
+        return self.pieces[owner], found - self.first_rows[owner], self._products(found, weights)
+
+    def reaching(self, probe: Probe, min_score: float, chosen: Flags) -> Ints:
+        """Return the chosen pieces in which a key pose may score at least `min_score`.
+
+        None is missed: by the Cauchy-Schwarz inequality, a product with an 8-bit vector is out by no
+        more than the length of the weights times that of the vector's error.
+        """
+        keys = self.keys[chosen]
+        rows = ranges(self.first_rows[chosen], keys)
+        values = np.concatenate([self._best_values(block, probe) for block in _blocks(rows)])
+        slack = np.linalg.norm(probe.weights, axis=1).max() * self.summaries.errors[chosen] + 1e-5
+        bounds = np.maximum.reduceat(values, np.cumsum(keys) - keys) + slack
+        return self.pieces[chosen][probe.unit(probe.raw(bounds)) >= min_score]
+
+    def _owners(self, rows: Ints) -> Ints:
+        """Return the position in `pieces` of each row's piece."""
+        return np.searchsorted(self.first_rows, rows, "right") - 1
+
+    def _products(self, rows: Ints, weights: Floats) -> Floats:
+        """Return the (Q, N) products of (Q, D) weights with some rows' 8-bit vectors."""
+        return products(self.indexes[0], rows, projected(weights, self.axes)) + (weights @ self.mean)[:, None]
+
+    def _best_values(self, rows: Ints, probe: Probe) -> Floats:
+        """Return the greatest value that any of a probe's functions gives each row."""
+        return (self._products(rows, probe.weights) + probe.offsets[:, None]).max(0)
+
+    def _nearest(self, weights: Floats, count: int, chosen: Flags) -> Ints:
+        """Return about the (Q, count) chosen rows with the greatest products with the weights, or -1."""
+        size = self.size if chosen.all() else int(self.keys[chosen].sum())
+        count = min(count, size)
+        if size < self.size and size <= SCANNED_UP_TO:
+            rows = ranges(self.first_rows[chosen], self.keys[chosen])
+            values = np.hstack([self._products(block, weights) for block in _blocks(rows)])
+            return rows[np.argpartition(-values, count - 1)[:, :count]]
+        drawn = min(count * self.size // size, self.size)
+        rows = nearest(self.indexes, self.moments, projected(weights, self.axes), drawn)
+        if size == self.size:
+            return rows
+        rows = np.where(chosen[self._owners(rows)], rows, -1)
+        return np.take_along_axis(rows, np.argsort(rows < 0, kind="stable")[:, :count], 1)
+
+
+def _blocks(rows: Ints) -> list[Ints]:
+    return np.split(rows, range(SCAN_ROWS, len(rows), SCAN_ROWS))
 
 
 def _vector_blocks(
     tracks: StoredTracks, descriptor: Descriptor, sizes: Ints, dimensions: int
-) -> Iterator[tuple[Any, Floats]]:
+) -> Iterator[tuple[Tracks, Floats]]:
     """Yield some pieces at a time, with the descriptors of their key poses."""
     block_of = np.cumsum(sizes[:, 1]) * dimensions // BLOCK_VALUES
     for block in np.split(sizes[:, 0], np.flatnonzero(np.diff(block_of)) + 1):
         if len(loaded := tracks.load(block, descriptor.needs_pixels)):
-            yield loaded.pieces, descriptor.describe_keys(loaded)
+            yield loaded, descriptor.describe_keys(loaded)
 
 
 def _index_paths(folder: Path, name: str, count: int) -> list[Path]:

@@ -22,7 +22,6 @@ DESCRIPTORS = Registry(
     },
 )
 DEFAULT = "limbs"
-AROUND = 0.13  # seconds: three poses so far apart stand for the ten frames of the usual score
 ROUNDING = 1e-6  # the share by which a mirrored function must win
 
 
@@ -92,30 +91,21 @@ class Descriptor:
     Attributes:
         version: Raise it when `describe` changes. ANN indexes and classifiers are then built again.
         needs_pixels: Whether `describe` reads `Poses.appearance`.
+        keys_only: Whether only key poses are described, and the frames between them get interpolated
+            scores. That is several times as fast, and a hit's best frame is then never a guessed pose.
     """
 
     version = 1
     needs_pixels = False
+    keys_only = False
 
     def describe(self, poses: Poses) -> Floats:
         """Return the (N, D) float32 vectors of N poses."""
         raise NotImplementedError
 
     def describe_keys(self, tracks: Tracks) -> Floats:
-        """Return (K, D) for the ANN index: each key pose averaged with its track just before and after.
-
-        That predicts a top-k score, so far fewer candidates need exact scoring than with the pose alone.
-        """
-        frames = np.flatnonzero(tracks.places % 1 == 0)
-        pieces = tracks.pieces[tracks.piece_of[frames]]
-        first, reach = (
-            tracks.first_frames[tracks.piece_of[frames]],
-            np.rint(AROUND * pieces["rate"]).astype(int),
-        )
-        if not reach.any():
-            return self.describe(tracks.keys)
-        near = (np.clip(frames + step, first, first + pieces["frames"] - 1) for step in (-reach, reach))
-        return sum((self.describe(tracks.poses(rows)) for rows in near), self.describe(tracks.keys)) / 3
+        """Return the (K, D) vectors that the ANN index holds for some tracks' key poses."""
+        return self.describe(tracks.keys)
 
     def mirrored(self, poses: Poses) -> Poses:
         """Return the poses' mirror images, with everything that `describe` reads."""

@@ -123,6 +123,7 @@ class Limbs(Descriptor):
     """
 
     version = 2
+    keys_only = True
 
     def __init__(self, statistics: Statistics | None = None) -> None:
         self._given = statistics

@@ -102,7 +102,7 @@ def detector_scores(classifier: Classifier, store: Store, tracks: Tracks) -> Flo
             )
             own, theirs = np.nonzero(pieces["track"][rows, None] == [person.track for person in people])
             keys[rows[own]] = scores[theirs]
-    return keys[np.rint(tracks.places).astype(int)]
+    return keys[tracks.nearest_keys]
 
 
 def peopled_frames(store: Store, ids: Ints, times: Floats) -> Iterator[tuple[Frame, list[Person], Ints]]:

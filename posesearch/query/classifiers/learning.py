@@ -83,7 +83,7 @@ def fit(catalog: Catalog, name: str, training_set: TrainingSet) -> Classifier:
         raise Error(f"{name!r} has no examples; name some moments that show the pose")
     if training_set.sample:
         descriptor_index(catalog, training_set.descriptor)
-        own = catalog.tracks.load(np.unique(pins_of(catalog, training_set.verdicts).right_pieces)).pieces[
+        own = catalog.tracks.load(np.unique(pins_of(catalog, training_set.verdicts).right_pieces())).pieces[
             "track"
         ]
         training_set = replace(training_set, own_tracks=np.union1d(training_set.own_tracks, own))

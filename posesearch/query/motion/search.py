@@ -1,8 +1,11 @@
 """The search for a movement: candidates from vector files, a rough alignment on those, then an exact one."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from posesearch.db.ann.index import AnnIndex
+from posesearch.db.ann.selection import Selection
 from posesearch.db.cooccurrence import in_shots
 from posesearch.db.store import Store
 from posesearch.pose.descriptors import Descriptor
@@ -55,10 +58,8 @@ class MotionDescriptor(Descriptor):
 class MotionScorer:
     """Aligns a movement with tracks. Candidates are the places where a rough alignment fits best."""
 
-    needs_pixels = False
-
     def __init__(self, store: Store, scope: Scope, ann_index: AnnIndex, template: Template) -> None:
-        self._store, self._scope, self._index, self._template = store, scope, ann_index, template
+        self._store, self._scope, self._template = store, scope, template
         self.ann_index: AnnIndex | None = ann_index
         length = min(template.length, EXCERPT)
         first = int(np.convolve(template.weights, np.ones(length), "valid").argmax())
@@ -75,23 +76,26 @@ class MotionScorer:
         cores["piece"] = np.arange(len(cores))
         return matches[without_simultaneous(cores)["piece"]]
 
+    def batches(self, min_score: float) -> Iterator[Tracks]:
+        """See `Scorer.batches`."""
+        return self._scope.batches(appearance=False)
+
     def first_round(self, top: int) -> int:
         """See `Scorer.first_round`."""
         return PLACES_A_HIT * top + 60
 
-    def rank_candidates(self, count: int, top: int) -> Round:
-        """See `Scorer.rank_candidates`. The first round is so wide that nothing is expected of the rest."""
-        return Round(self._scope.select(self._rank_best_places(count)), 0.0)
+    def rank_candidates(self, selection: Selection, count: int, top: int) -> Round:
+        """See `Scorer.rank_candidates`. The rest are taken to be no better than the last one drawn."""
+        matches = self._scope.select(self._rank_best_places(selection, count))
+        return Round(matches, matches["score"].min(initial=1))
 
-    def _rank_best_places(self, count: int) -> np.ndarray:
+    def _rank_best_places(self, selection: Selection, count: int) -> np.ndarray:
         if self._template.people == 1:
-            (pieces, firsts, lasts), _ = self._rough(0, count, count)
+            (pieces, firsts, lasts), _ = self._rough(selection, 0, count, count)
         else:
             drawn, count = count, FOR_A_PAIR * count
-            leads = [self._rough(person, drawn, FOR_A_PAIR * count) for person in (0, 1)]
-            couples = best_couples(
-                self._store, self._scope, [(places[0], scores) for places, scores in leads], count
-            )
+            leads = [self._rough(selection, person, drawn, FOR_A_PAIR * count) for person in (0, 1)]
+            couples = best_couples(self._store, [(places[0], scores) for places, scores in leads], count)
             pieces, firsts, lasts = np.hstack(
                 [
                     places[:, np.isin(places[0], ids)][:, :count]
@@ -105,7 +109,7 @@ class MotionScorer:
         ids = in_shots(self._store, *windows)
         return self.rank(tracks if np.isin(ids, pieces).all() else self._scope.tracks.load(ids), windows)
 
-    def _rough(self, person: int, drawn: int, count: int) -> tuple[Ints, Floats]:
+    def _rough(self, selection: Selection, person: int, drawn: int, count: int) -> tuple[Ints, Floats]:
         """The best alignments of one person's excerpt with the 8-bit key poses `drawn` for so many places.
 
         Returns their (3, count) piece, first key and last key, and their scores, falling.
@@ -115,12 +119,12 @@ class MotionScorer:
         forms = probes.reshape(len(probes), -1, DIMENSIONS)
         anchors, reach = _anchors(forms, weights)
         steps = np.vstack([*_widened(forms[::COARSER]), np.eye(WIDTH, dtype=np.float32)[-1]])
-        pieces, keys, values = self._index.around(anchors, KEYS_A_PLACE * drawn, reach, steps)
+        pieces, keys, values = selection.around(anchors, KEYS_A_PLACE * drawn, reach, steps)
         # Each key pose stands for the steps that are nearer to it than to its neighbours.
         firsts = (np.diff(pieces, prepend=0) != 0) | (np.diff(keys, prepend=0) != 1)
         waits = np.where(np.roll(firsts, -1), COARSER / RATE, values[-1] ** 2)
         counts = np.diff(np.rint((np.cumsum(waits) - waits / 2) * RATE / COARSER), prepend=0).astype(int)
-        columns = np.arange(len(keys)).repeat(counts * self._scope.holds(pieces))
+        columns = np.arange(len(keys)).repeat(counts)
         if not len(columns):
             return np.zeros((3, 0), int), np.zeros(0)
         firsts = np.diff(np.cumsum(firsts)[columns], prepend=0) != 0

@@ -1,10 +1,12 @@
 """The search for two people who are both posed, and placed towards each other, as in the query."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from posesearch.db.ann.index import AnnIndex
+from posesearch.db.ann.selection import Selection
 from posesearch.db.cooccurrence import companions
 from posesearch.db.store import Store
 from posesearch.pose.descriptors import Descriptor, Probe
@@ -25,13 +27,13 @@ KEYS_A_PLACE = 60  # looked up for each of the two
 PLACES_A_HIT = 11  # candidates in the first round
 
 
-def best_couples(store: Store, scope: Scope, leads: list[tuple[Ints, Floats]], count: int) -> Ints:
+def best_couples(store: Store, leads: list[tuple[Ints, Floats]], count: int) -> Ints:
     """Return (count, 2) ids of pieces that share frames, from candidates and falling scores for either role.
 
     A piece that is no candidate for a role is taken to score as the last that is.
     """
     ids = np.unique(np.concatenate([pieces for pieces, _ in leads]))
-    couples = companions(store, ids[scope.holds(ids)])
+    couples = companions(store, ids)
     couples = np.unique(np.concatenate([couples, couples[:, ::-1]]), axis=0)
     total = np.zeros(len(couples))
     for (pieces, scores), column in zip(leads, couples.T, strict=True):
@@ -55,7 +57,7 @@ class PairScorer:
         framing: Framing | None,
     ) -> None:
         self._framing = framing
-        self._store, self._scope, self._index, self._descriptor = store, scope, ann_index, descriptor
+        self._store, self._scope, self._descriptor = store, scope, descriptor
         self.ann_index: AnnIndex | None = ann_index
         self.needs_pixels = descriptor.needs_pixels
         parts, mirror = scope.options.parts, scope.options.mirrors()
@@ -64,17 +66,21 @@ class PairScorer:
         pair = Poses.join([poses[:1] for poses in people])
         self._placings = query_placings(pair, np.array([[0], [1]]), self._ways)[..., 0]
 
+    def batches(self, min_score: float) -> Iterator[Tracks]:
+        """See `Scorer.batches`."""
+        return self._scope.batches(self.needs_pixels)
+
     def first_round(self, top: int) -> int:
         """See `Scorer.first_round`."""
         return PLACES_A_HIT * top + 60
 
-    def rank_candidates(self, count: int, top: int) -> Round:
-        """See `Scorer.rank_candidates`. The first round is so wide that nothing is expected of the rest."""
-        found = (self._index.candidates(probe, KEYS_A_PLACE * count) for probe in self._probes)
-        leads = [(pieces, scores) for pieces, _, scores in found]
-        couples = best_couples(self._store, self._scope, leads, 2 * count)
+    def rank_candidates(self, selection: Selection, count: int, top: int) -> Round:
+        """See `Scorer.rank_candidates`. The rest are taken to be no better than the last one drawn."""
+        leads = [selection.candidates(probe, KEYS_A_PLACE * count) for probe in self._probes]
+        couples = best_couples(self._store, leads, 2 * count)
         tracks = self._scope.tracks.load(np.unique(couples), self.needs_pixels)
-        return Round(self._scope.select(self.rank(tracks)), 0.0)
+        matches = self._scope.select(self.rank(tracks))
+        return Round(matches, matches["score"].min(initial=1))
 
     def rank(self, tracks: Tracks) -> np.ndarray:
         """See `Scorer.rank`."""
