@@ -5,13 +5,14 @@ from contextlib import closing
 import av
 import numpy as np
 import pytest
+from numbered import card, cards, write
 
 from posesearch import Error, media
 from posesearch.demo.scenes import Actor, Shot, write_film
 from posesearch.media.decoder_pool import DecoderPool
 
 
-def test_a_shelved_video_gives_the_same_frames_and_is_opened_less_often(demo_film, monkeypatch):
+def test_a_pooled_video_gives_the_same_frames_and_is_opened_less_often(demo_film, monkeypatch):
     times = [8.3, 1.0, 9.96, 0.0, 4.44, 4.4, 0.04, 7.0, 2.5, 9.0, 6.1, 3.3]
     expected = [media.read_frame(demo_film.path, time) for time in times]
     openings, real = [], av.open
@@ -23,7 +24,7 @@ def test_a_shelved_video_gives_the_same_frames_and_is_opened_less_often(demo_fil
     assert len(openings) <= len(times) / 2
 
 
-def test_a_replaced_or_overrun_video_is_not_read_from_the_shelf(demo_film, tmp_path):
+def test_a_replaced_or_overrun_video_is_not_read_from_the_pool(demo_film, tmp_path):
     path = shutil.copy(demo_film.path, tmp_path / "film.mp4")
     with closing(DecoderPool()) as decoders:
         assert media.read_frame(path, 0.5, decoders).size == (640, 360)
@@ -32,3 +33,12 @@ def test_a_replaced_or_overrun_video_is_not_read_from_the_shelf(demo_film, tmp_p
         assert media.read_frame(path, 0.5, decoders).size == (640, 360)
         write_film(path, [Shot([Actor("hips")])], size=(320, 180))
         assert media.read_frame(path, 0.5, decoders).size == (320, 180)
+
+
+def test_a_draft_preview_looks_like_the_frame_and_leaves_full_readings_exact(tmp_path):
+    path = write(tmp_path / "a.mp4", cards(12, (1280, 720)))
+    with closing(DecoderPool()) as decoders:
+        draft, full = (media.read_frame(path, 0.3, decoders, draft) for draft in (True, False))
+    assert draft.time == full.time and np.abs(draft.preview(320) - card(7, (320, 180)).astype(int)).mean() < 4
+    assert draft.preview(5000).shape == (720, 1280, 3)
+    assert np.array_equal(full.image, media.read_frame(path, 0.3).image)

@@ -30,7 +30,7 @@ __all__ = [
     "read_frames",
 ]
 
-LONGEST_FREEZE = 1.0  # seconds for which the last good frame may stand in for lost ones
+MAX_FREEZE = 1.0  # seconds for which the last good frame may stand in for lost ones
 
 
 def is_picture(path: Path) -> bool:
@@ -81,7 +81,7 @@ def read_frames(
         start: Seconds from its start.
         decoders: Keeps the video open for the next call.
         draft: Decode less, as for indexing. Frames that no other refers to may be skipped (see
-            `Frame.decoded`), and B-frames are not deblocked. All frames come, with their exact times.
+            `Frame.decoded`), and deblocking is left out. All frames come, with their exact times.
 
     Raises:
         ReadError: The system failed to read the file.
@@ -97,20 +97,23 @@ def read_frames(
         yield from videos.read(path, start, decoders, draft)
 
 
-def read_frame(path: Path, at: float | None = None, decoders: "DecoderPool | None" = None) -> Frame:
+def read_frame(
+    path: Path, at: float | None = None, decoders: "DecoderPool | None" = None, draft: bool = False
+) -> Frame:
     """Return a picture, or the frame of a video that is showing at a time.
 
     Args:
         path: A video or a picture.
         at: Seconds from its start; by default the first frame.
         decoders: Keeps the video open for the next call.
+        draft: Leave deblocking out, which is quicker and does not show in a reduced picture.
 
     Raises:
         ReadError: The system failed to read the file.
         Error: It is no video or picture, it ends before that time, or it is damaged there.
     """
-    with closing(read_frames(path, at or 0.0, decoders)) as frames:
+    with closing(read_frames(path, at or 0.0, decoders, draft)) as frames:
         frame = next(frames)
-    if at and frame.damaged and at > frame.time + LONGEST_FREEZE:
+    if at and frame.damaged and at > frame.time + MAX_FREEZE:
         raise Error(f"{path} is damaged after {format_time(frame.time)}; choose an earlier time")
     return frame

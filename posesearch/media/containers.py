@@ -25,6 +25,7 @@ _CONFINED = {
     "protocol_whitelist": "none",
     "format_whitelist": ",".join(BARE_STREAMS + MPEG_STREAMS + CONTAINERS),
 }
+_PIXEL_LIMIT = {"max_pixels": str(2 * MAX_VIDEO_PIXELS)}  # a backstop: `check_pixels` words the refusal
 _STILLS = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
 _MOST_READ_ERRORS = 1000  # in a row; a demuxer steps over a bad packet with each
 _FASTEST_USUAL_RATE = 61.0  # frames a second
@@ -33,23 +34,42 @@ _USUAL_GOP = 1.0  # seconds between key frames in broadcasts and on discs
 
 
 class Video:
-    """An open file and its main picture stream. Stamps are in the stream's ticks, times in seconds."""
+    """An open file and its main picture stream. Stamps are in the stream's ticks, times in seconds.
 
-    def __init__(self, file: MediaFile, container: InputContainer) -> None:
-        self.file, self.container = file, container
+    Attributes:
+        draft: Whether it is to be decoded with shortcuts, as `media.read_frames` describes.
+        format: FFmpeg's name of the container.
+        tick: Seconds a tick.
+        rate: The nominal frames a second.
+        origin: The stamp of time 0, in seconds.
+        lost: How many damaged stretches the demuxer has stepped over so far.
+    """
+
+    def __init__(self, file: MediaFile, container: InputContainer, draft: bool) -> None:
+        self.file, self.container, self.draft = file, container, draft
         self.path = file.path
         self.format = container.format.name.split(",")[0]
         self.stream = _main_stream(self.path, container)
         self.decoder = self.stream.codec_context
         check_pixels(self.path, (self.decoder.width, self.decoder.height), MAX_VIDEO_PIXELS)
+        self._set_up_decoder()
         self.tick = float(self.stream.time_base or 1)
         self.rate = self._rate()
         self.origin = self._origin()
-        self.lost = 0  # stretches that the demuxer could not read
+        self.lost = 0
         container.flags &= ~Flags.gen_pts.value  # it reads ahead without bound
         for other in container.streams:
             if other is not self.stream:
                 other.discard = Discard.all
+
+    def _set_up_decoder(self) -> None:
+        decoder = self.decoder
+        decoder.thread_count, decoder.options = 1, dict(_PIXEL_LIMIT)
+        if self.draft and decoder.name == "h264":
+            # Deblocking takes up to 30% of the time. Without it, joints in HD move no more than when the
+            # picture is shifted by a pixel. In SD only B-frames go without, whose errors do not build up.
+            is_hd = min(decoder.width, decoder.height) >= 720
+            decoder.options["skip_loop_filter"] = "all" if is_hd else "bidir"
 
     def _rate(self) -> float:
         """Return the nominal frames a second: the rate of the grid on which the frames lie.
@@ -152,29 +172,27 @@ class Video:
 
 
 @contextmanager
-def open_video(path: Path) -> Iterator[Video]:
-    """Open a video file.
+def open_video(path: Path, draft: bool = False) -> Iterator[Video]:
+    """Open a video file, to be decoded in full or as a `draft`.
 
     Raises:
         ReadError: The system failed to read it.
         Error: It is no video that can be decoded, or its frames are past the limit.
     """
-    with open_media(path) as file, open_container(file) as video:
+    with open_media(path) as file, open_container(file, draft) as video:
         yield video
 
 
 @contextmanager
-def open_container(file: MediaFile) -> Iterator[Video]:
+def open_container(file: MediaFile, draft: bool = False) -> Iterator[Video]:
     """Open the video in a file that is open already, as `open_video` does."""
-    limit = {"max_pixels": str(2 * MAX_VIDEO_PIXELS)}  # a backstop: `check_pixels` words the refusal
+    options = {**_PIXEL_LIMIT, "skip_loop_filter": "all"}  # for the frames that opening decodes and drops
     try:
         with av.open(
-            file, "r", container_options=_CONFINED, options=limit, buffer_size=_READ_BLOCK
+            file, "r", container_options=_CONFINED, options=options, buffer_size=_READ_BLOCK
         ) as container:
             file.check()
-            video = Video(file, container)
-            video.decoder.options = dict(limit)
-            yield video
+            yield Video(file, container, draft)
     except av.FFmpegError as error:
         raise Error(
             f"{file.path} is no video, or its header is missing or damaged; check that a player opens it"

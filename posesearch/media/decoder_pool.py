@@ -27,17 +27,18 @@ class DecoderPool:
         self._timer = threading.Timer(IDLE_SECONDS, self.close)
 
     @contextmanager
-    def lend(self, path: Path) -> Iterator[Video]:
-        """Lend an open video of a file's present content. It raises what `open_video` does."""
+    def lend(self, path: Path, draft: bool) -> Iterator[Video]:
+        """Lend a video of a file's present content, as `open_video` would open it."""
         try:
             identity = identity_of(path, path.stat())
         except OSError as error:
             raise unreadable(path, error) from error
         with self._lock:
-            if idle := next((each for each in self._idle if each.video.file.identity == identity), None):
+            same = (each for each in self._idle if each.video.file.identity == identity)
+            if idle := next((each for each in same if each.video.draft == draft), None):
                 self._idle.remove(idle)
         with idle.closer if idle else ExitStack() as closer:
-            video = idle.video if idle else closer.enter_context(open_video(path))
+            video = idle.video if idle else closer.enter_context(open_video(path, draft))
             try:
                 yield video
             except GeneratorExit:  # its reader has had the frames that it wanted, and all went well

@@ -9,7 +9,7 @@ import numpy as np
 from av.filter import Graph
 from av.video.reformatter import ColorTrc
 
-from posesearch.media.frames import Image, reduced, thumbnail_size, working_size
+from posesearch.media.frames import Image, preview_size, reduced, thumbnail_size, working_size
 from posesearch.media.geometry import Geometry, Region
 from posesearch.media.hdr import tone_map
 
@@ -111,6 +111,10 @@ class VideoFrame:
     def thumbnail(self) -> Image:
         """The frame at `THUMBNAIL_WIDTH`."""
         return self._renderer.render(self._frame, self._pixel_aspect, thumbnail_size(self.size))
+
+    def preview(self, side: int) -> Image:
+        """Return the frame with at most `side` pixels on its longer side."""
+        return self._renderer.render(self._frame, self._pixel_aspect, preview_size(self.size, side))
 
 
 def deinterlace(image: np.ndarray, field: int) -> np.ndarray:

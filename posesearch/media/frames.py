@@ -35,6 +35,9 @@ class Frame(Protocol):
     def thumbnail(self) -> Image:
         """The displayed frame, `THUMBNAIL_WIDTH` on its longer side. Cheap enough for every frame."""
 
+    def preview(self, side: int) -> Image:
+        """Return the displayed frame with at most `side` pixels on its longer side. It needs no `image`."""
+
     @property
     def decoded(self) -> bool:
         """False for a frame that a draft reading has skipped. Its pixels can be had, but slowly."""
@@ -106,6 +109,11 @@ def working_size(size: tuple[int, int]) -> tuple[int, int]:
 def thumbnail_size(size: tuple[int, int]) -> tuple[int, int]:
     """Return the width and height of `Frame.thumbnail` for a frame of this size."""
     return reduced(size, THUMBNAIL_WIDTH / max(size))
+
+
+def preview_size(size: tuple[int, int], side: int) -> tuple[int, int]:
+    """Return the width and height of `Frame.preview` for a frame of this size."""
+    return min(working_size(size), reduced(size, side / max(size)))
 
 
 def check_pixels(path: Path, size: tuple[int, int], limit: int) -> None:

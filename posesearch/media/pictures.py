@@ -19,6 +19,7 @@ from posesearch.media.frames import (
     MediaInfo,
     Turn,
     check_pixels,
+    preview_size,
     resized,
     thumbnail_size,
     working_size,
@@ -59,6 +60,10 @@ class Picture:
     def thumbnail(self) -> Image:
         """The picture at `THUMBNAIL_WIDTH`."""
         return resized(self.image, thumbnail_size(self.size))
+
+    def preview(self, side: int) -> Image:
+        """Return the frame with at most `side` pixels on its longer side."""
+        return resized(self.image, preview_size(self.size, side))
 
 
 def probe(file: MediaFile) -> MediaInfo:

@@ -1,7 +1,8 @@
 """A video's length, chunks and visible damage, from its packets."""
 
 from array import array
-from contextlib import closing
+from collections import deque
+from collections.abc import Iterator
 from pathlib import Path
 
 import av
@@ -26,13 +27,11 @@ _TRANSPORT_PACKETS = (188, 192, 204)  # bytes
 
 
 def probe(file: MediaFile) -> MediaInfo:
-    """Return a video's outline, from its first frame and one pass over its packets."""
-    with closing(videos.read(file.path, 0.0)) as frames:
-        size = next(frames).size
-    with open_container(file) as video:
+    """Return a video's outline from one pass over its packets, of which only the first are decoded."""
+    with open_container(file, draft=True) as video:
         scan = Scan(video)
         seams = choose_seams(scan.times, scan.keys)
-        return MediaInfo(size, round(scan.end, 6), scan.rate, seams, scan.cut_off() or scan.missing())
+        return MediaInfo(scan.size, round(scan.end, 6), scan.rate, seams, scan.cut_off() or scan.missing())
 
 
 def frame_times(path: Path) -> NDArray[np.float64]:
@@ -75,7 +74,13 @@ def choose_seams(times: NDArray[np.float64], keys: NDArray[np.float64]) -> tuple
 
 
 class Scan:
-    """One pass over a file's packets, beside what its header and index state."""
+    """One pass over a file's packets, compared with what its header and index state.
+
+    Attributes:
+        size: The width and height of its frames as displayed.
+        times, keys: The sorted times of its frames, and of its key frames.
+        end: When its last frame stops showing.
+    """
 
     def __init__(self, video: Video) -> None:
         self._video = video
@@ -88,16 +93,24 @@ class Scan:
         self._reach = 0.0  # the end of the longest stream, on the container's own clock
         self._last_byte = 0
         self._holes: list[float] = []  # times near which the demuxer passed over unreadable bytes
-        self.times, self.keys = self._read()
+        times, keys = array("d"), array("d")
+        packets = self._read(times, keys)
+        self.size = videos.first_frame(video, packets).size
+        deque(packets, maxlen=0)
+        self.times, self.keys = np.sort(times), np.sort(keys)
 
-    def _read(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        video, times, keys = self._video, array("d"), array("d")
+    def _read(self, times: "array[float]", keys: "array[float]") -> Iterator[av.Packet]:
+        """Yield the packets of the picture stream, noting their times and those of the key frames."""
+        video = self._video
         if everything := video.format in ("avi", "flv", "matroska", "mxf") or self._is_fragmented:
             for stream in video.container.streams:
                 stream.discard = Discard.default
         for packet in video.packets(everything=everything):
             self._follow(packet)
-            if packet.stream is not video.stream or packet.is_discard:
+            if packet.stream is not video.stream:
+                continue
+            yield packet
+            if packet.is_discard:
                 continue
             self._count += 1
             length, time = video.ticks(packet) * video.tick, video.shown_at(packet)
@@ -108,9 +121,9 @@ class Scan:
             if video.format == "mpeg" and packet.dts is not None:  # not every packet says when it is shown
                 time = video.seconds(packet.dts) + length * video.decoder.reorder_depth
             self.end = max(self.end, (self.end if time is None else time) + length)
-        return np.sort(times), np.sort(keys)
 
     def _follow(self, packet: av.Packet) -> None:
+        """Note how far a packet of any stream reaches, and whether bytes are missing before it."""
         if packet.pts is not None and (tick := packet.time_base):
             end = (packet.pts + (packet.duration or 0)) * tick.numerator / tick.denominator
             self._reach = max(self._reach, end)

@@ -114,3 +114,7 @@ class SkippedFrame:
     def thumbnail(self) -> Image:
         """The frame at `THUMBNAIL_WIDTH`."""
         return self._gap.frames[self._number].thumbnail
+
+    def preview(self, side: int) -> Image:
+        """Return the frame with at most `side` pixels on its longer side."""
+        return self._gap.frames[self._number].preview(side)

@@ -31,17 +31,20 @@ def read(
     """
     wanted, back = start + TIME_TOLERANCE, 0.0
     while True:
-        with decoders.lend(path) if decoders and start > back + TIME_TOLERANCE else open_video(path) as video:
+        pool = decoders if start > back + TIME_TOLERANCE else None  # a lent video has to seek
+        with pool.lend(path, draft) if pool else open_video(path, draft) as video:
             settled = wanted - Clock.run_up(video)
             seek = settled - back if settled - back > TIME_TOLERANCE else None
-            decoding = Decoding(video, seek, wanted, draft)
-            frames = _rising(decoding.frames())
+            decoding = Decoding(video, wanted, after_seek=seek is not None)
+            frames = _rising(
+                decoding.frames(video.packets() if seek is None else _from_key_frame(video, seek))
+            )
             showing = next(frames, None)
             if seek is not None and (showing is None or showing.time > settled):
                 back = max(0.5, 4 * back, wanted - decoding.end if decoding.end else 0.0)
                 continue
             if showing is None:
-                raise Error(f"{path} has no frame that can be decoded; check that a player shows it")
+                raise _no_frame(path)
             for frame in frames:
                 if frame.time > wanted:
                     yield showing
@@ -51,6 +54,17 @@ def read(
             showing.damaged |= bool(decoding.failures)
             yield showing
             return
+
+
+def first_frame(video: Video, packets: Iterator[av.Packet]) -> Frame:
+    """Decode a video's first frame, taking no more of its packets than that needs."""
+    if (frame := next(Decoding(video, TIME_TOLERANCE, after_seek=False).frames(packets), None)) is None:
+        raise _no_frame(video.path)
+    return frame
+
+
+def _no_frame(path: Path) -> Error:
+    return Error(f"{path} has no frame that can be decoded; check that a player shows it")
 
 
 def _frames_at(path: Path, times: Sequence[float]) -> list[Frame]:
@@ -70,43 +84,35 @@ class Decoding:
 
     Args:
         video: The open file.
-        seek: The time before which to start, at a key frame; None for the start of the file.
         wanted: The time of the first frame that matters. Some before it are left out.
-        draft: Whether to decode less, as `media.read_frames` describes.
+        after_seek: Whether it starts within the file.
 
     Attributes:
         failures: The times of failed packets that no frame has told of yet.
         end: When the latest packet or frame so far stops showing.
     """
 
-    def __init__(self, video: Video, seek: float | None, wanted: float, draft: bool) -> None:
+    def __init__(self, video: Video, wanted: float, after_seek: bool) -> None:
         self._video, self._wanted = video, wanted
         self.failures: list[float] = []
         self.end = 0.0
         self._first_key: float | None = None
         # An index may call any packet a key frame. H.264's decoder itself waits for a whole picture.
-        self._is_whole = seek is None or video.decoder.name == "h264"
+        self._is_whole = not after_seek or video.decoder.name == "h264"
         self._closest = 0.0  # the latest time so far that is not after `wanted`
         self._skips_run_up = can_skip(video) or (video.decoder.name == "h264" and video.format != "mpeg")
-        self._skipper = FrameSkipper() if draft and can_skip(video) else None
-        if not video.decoder.is_open:
-            video.decoder.thread_count = 1
-        if draft and video.decoder.name == "h264":
-            # Deblocking takes up to 30% of the time. Without it, joints in HD move no more than when the
-            # picture is shifted by a pixel. In SD only B-frames go without, whose errors do not build up.
-            is_hd = min(video.decoder.width, video.decoder.height) >= 720
-            video.decoder.options["skip_loop_filter"] = "all" if is_hd else "bidir"
-        if video.decoder.name == "mpeg4" and seek is not None:
+        self._skipper = FrameSkipper() if video.draft and can_skip(video) else None
+        self._lost = video.lost
+        if video.decoder.name == "mpeg4" and after_seek:
             _introduce_encoder(video)
-        self._packets = video.packets() if seek is None else _from_key_frame(video, seek)
 
-    def frames(self) -> Iterator[AnyFrame]:
-        """Yield the frames in the order in which the decoder gives them, with the skipped ones between."""
+    def frames(self, packets: Iterator[av.Packet]) -> Iterator[AnyFrame]:
+        """Yield the packets' frames as the decoder gives them, with the skipped ones between."""
         video, header, clock = self._video, StreamHeader.of(self._video.stream), Clock(self._video)
         renderer = None
         aspects: dict[int | None, av.AVRational] = {}
         aspect = video.decoder.sample_aspect_ratio
-        for packet in chain(self._packets, [None]):
+        for packet in chain(packets, [None]):
             decoded = self._decode(packet)
             if packet is not None and packet.is_keyframe and not packet.is_discard:
                 aspects[packet.pts] = video.decoder.sample_aspect_ratio
@@ -146,9 +152,9 @@ class Decoding:
             if self._skipper and not packet.is_discard:
                 may_skip |= self._skipper.may_skip(packet, time, is_needed=time <= self._wanted)
         video.decoder.skip_frame = "NONREF" if may_skip else "DEFAULT"
-        if video.lost:
+        if video.lost > self._lost:
             self.failures.append(time or 0.0)
-            video.lost = 0
+            self._lost = video.lost
         try:
             return video.decoder.decode(packet)
         except av.FFmpegError:
