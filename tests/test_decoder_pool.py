@@ -5,7 +5,7 @@ from contextlib import closing
 import av
 import numpy as np
 import pytest
-from numbered import card, cards, write
+from numbered import cards, number_on, write
 
 from posesearch import Error, media
 from posesearch.demo.scenes import Actor, Shot, write_film
@@ -39,6 +39,7 @@ def test_a_draft_preview_looks_like_the_frame_and_leaves_full_readings_exact(tmp
     path = write(tmp_path / "a.mp4", cards(12, (1280, 720)))
     with closing(DecoderPool()) as decoders:
         draft, full = (media.read_frame(path, 0.3, decoders, draft) for draft in (True, False))
-    assert draft.time == full.time and np.abs(draft.preview(320) - card(7, (320, 180)).astype(int)).mean() < 4
+    assert number_on(draft.preview(320)) == 7
+    assert np.abs(draft.preview(320) - full.image[2::4, 2::4].astype(int)).mean() < 2
     assert draft.preview(5000).shape == (720, 1280, 3)
     assert np.array_equal(full.image, media.read_frame(path, 0.3).image)

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from numbered import X264, card, cards, number_on, write
 
 from posesearch.errors import Error
-from posesearch.media import TIME_TOLERANCE, probe_media, read_frame, read_frames
+from posesearch.media import TIME_TOLERANCE, frames_at, group_times, probe_media, read_frame, read_frames
 from posesearch.media.hdr import hlg_light, pq_light
 from posesearch.media.probing import (
     LAST_SECONDS,
@@ -119,6 +119,20 @@ def test_a_draft_reading_gives_every_frame_and_decodes_a_skipped_one_on_demand(f
     assert all(earlier.decoded or later.decoded for earlier, later in pairwise(frames))
     if name in ("h264.mp4", "hevc.mp4", "h264.mkv", "open-gop.ts"):
         assert len(decoded) < 0.85 * len(frames)
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_the_frames_at_several_times_are_those_of_a_full_reading(film, name):
+    numbers = [3, 3, 4, 8, 29, 30, 31, 140, 200, 202, COUNT - 2, COUNT - 1]
+    times = [number / 25 + 0.02 * (place % 2) for place, number in enumerate(numbers)]
+    groups = group_times(film(name), times)
+    assert [time for group in groups for time in group] == times
+    assert seen(frames_at(film(name), times)) == timeline(numbers)
+    assert seen(frame for group in groups for frame in frames_at(film(name), group)) == timeline(numbers)
+
+
+def test_times_are_read_in_one_pass_unless_a_key_frame_lies_between_them(film):
+    assert group_times(film("h264.mp4"), [1.25, 2.2, 3.7, 3.8]) == [[1.25, 2.2], [3.7, 3.8]]
 
 
 @pytest.mark.parametrize("name", ["h264.mp4", "no-duration.mkv", "b-frames.avi", "open-gop.ts", "mpeg2.vob"])

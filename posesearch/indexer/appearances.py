@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import closing
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -11,30 +11,21 @@ from posesearch import media
 from posesearch.db.files import Files
 from posesearch.db.store import Store
 from posesearch.db.tracks import StoredTracks
-from posesearch.errors import Error
 from posesearch.media.content import OfflineError
 from posesearch.pose.descriptors.appearance import appearance_of
 from posesearch.pose.poses import Floats, Ints, Poses
 
 BATCH = 200  # pieces
-MIN_SEEK = 10.0  # seconds; up to a nearer frame, decoding on is quicker
 
 log = logging.getLogger(__name__)
 
 
 def frames_showing(path: Path, times: Floats) -> Iterator[tuple[media.Frame, Ints]]:
-    """Yield each frame of a file that shows at some of the times, with the positions of those times."""
+    """Yield the frame that shows at each distinct time, in rising order, with that time's positions."""
     order = np.argsort(times, kind="stable")
-    for rows in np.split(order, np.flatnonzero(np.diff(times[order]) > MIN_SEEK) + 1):
-        with closing(media.read_frames(path, times[rows[0]])) as frames:
-            for frame in frames:
-                due = times[rows] <= frame.time + media.TIME_TOLERANCE
-                if due.any():
-                    yield frame, rows[due]
-                if not len(rows := rows[~due]):
-                    break
-            else:
-                raise Error(f"{path} ends before poses that were found in it; index it again")
+    distinct, firsts = np.unique(times[order], return_index=True)
+    frames = (media.frames_at(path, group) for group in media.group_times(path, distinct.tolist()))
+    yield from zip(chain.from_iterable(frames), np.split(order, firsts[1:]), strict=True)
 
 
 def appearances(path: Path, times: Floats, poses: Poses) -> Floats:

@@ -3,7 +3,7 @@
 Each reader is imported when it is first needed, so a query with a picture never loads the video codecs.
 """
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -23,6 +23,8 @@ __all__ = [
     "Image",
     "MediaInfo",
     "find_media",
+    "frames_at",
+    "group_times",
     "is_picture",
     "probe_and_hash",
     "probe_media",
@@ -94,7 +96,44 @@ def read_frames(
     else:
         from posesearch.media import videos
 
-        yield from videos.read(path, start, decoders, draft)
+        yield from videos.read(path, [start], True, decoders, draft)
+
+
+def frames_at(
+    path: Path, times: Sequence[float], decoders: "DecoderPool | None" = None, draft: bool = False
+) -> Generator[Frame, None, None]:
+    """Yield the frame that is showing at each of some rising times, decoding only what these need.
+
+    It seeks only once, so split times that may lie far apart with `group_times`. The other arguments and
+    the errors are those of `read_frame`.
+    """
+    if is_picture(path):
+        from posesearch.media import pictures
+
+        yield from [pictures.read(path)] * len(times)
+    else:
+        from posesearch.media import videos
+
+        with closing(videos.read(path, times, False, decoders, draft)) as frames:
+            for time, frame in zip(times, frames, strict=False):
+                if frame.damaged and time > frame.time + MAX_FREEZE:
+                    raise Error(f"{path} is damaged after {format_time(frame.time)}; choose an earlier time")
+                yield frame
+
+
+def group_times(
+    path: Path, times: Sequence[float], decoders: "DecoderPool | None" = None
+) -> list[list[float]]:
+    """Split rising times into the groups that `frames_at` reads most quickly, in turn or side by side.
+
+    Raises:
+        Error: The file cannot be opened.
+    """
+    if len(times) == 1 or is_picture(path):
+        return [list(times)]
+    from posesearch.media import videos
+
+    return videos.group_times(path, times, decoders)
 
 
 def read_frame(
@@ -112,8 +151,5 @@ def read_frame(
         ReadError: The system failed to read the file.
         Error: It is no video or picture, it ends before that time, or it is damaged there.
     """
-    with closing(read_frames(path, at or 0.0, decoders, draft)) as frames:
-        frame = next(frames)
-    if at and frame.damaged and at > frame.time + MAX_FREEZE:
-        raise Error(f"{path} is damaged after {format_time(frame.time)}; choose an earlier time")
+    (frame,) = frames_at(path, [at or 0.0], decoders, draft)
     return frame

@@ -27,7 +27,7 @@ _CONFINED = {
 }
 _PIXEL_LIMIT = {"max_pixels": str(2 * MAX_VIDEO_PIXELS)}  # a backstop: `check_pixels` words the refusal
 _STILLS = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
-_MOST_READ_ERRORS = 1000  # in a row; a demuxer steps over a bad packet with each
+_MAX_READ_ERRORS = 1000  # in a row; a demuxer steps over a bad packet with each
 _FASTEST_USUAL_RATE = 61.0  # frames a second
 _READ_BLOCK = 1 << 16  # bytes
 _USUAL_GOP = 1.0  # seconds between key frames in broadcasts and on discs
@@ -104,6 +104,16 @@ class Video:
         stated = 0 if self.format == "avi" else packet.duration
         return stated or max(1, round(1 / (self.rate * self.tick)))
 
+    def surely_lacks_key_frame(self, start: float, end: float) -> bool:
+        """Return whether the file has an index, by which no key frame lies between two times."""
+        entries = self.stream.index_entries
+        if not len(entries) or self.format not in ("avi", "mov"):  # others load theirs as they are read
+            return False
+        first, last = (
+            entries.search_timestamp(int((time + self.origin) / self.tick)) for time in (start, end)
+        )
+        return first == last
+
     def demux(self, everything: bool = False) -> Generator[av.Packet, None, None]:
         """Yield packets as stored, from the current position and on past damaged stretches.
 
@@ -111,7 +121,7 @@ class Video:
             ReadError: The system failed to read the file.
         """
         errors = 0
-        while errors < _MOST_READ_ERRORS:
+        while errors < _MAX_READ_ERRORS:
             try:
                 for packet in self.container.demux(() if everything else self.stream):
                     self.file.check()
@@ -147,7 +157,7 @@ class Video:
             yield packet
 
     def _listed_stamp(self, packet: av.Packet) -> int | None:
-        """An AVI's packets are timed by counting them, which goes wrong after damage; its index does not."""
+        """Return a packet's stamp from an AVI's index. FFmpeg counts packets, and so errs after damage."""
         entries, header = self.stream.index_entries, (packet.pos or 0) - 8
         index = bisect_left(range(len(entries)), header, key=lambda index: entries[index].pos)
         return (

@@ -42,13 +42,15 @@ class DecoderPool:
             try:
                 yield video
             except GeneratorExit:  # its reader has had the frames that it wanted, and all went well
-                if video.format == "mov":  # others open quickly, and not all of them can seek
-                    self._keep(_Idle(video, closer.pop_all()))
+                self._keep(video, closer)
                 raise
+            self._keep(video, closer)
 
-    def _keep(self, idle: _Idle) -> None:
+    def _keep(self, video: Video, closer: ExitStack) -> None:
+        if video.format != "mov":  # others open quickly, and not all of them can seek
+            return
         with self._lock:
-            self._idle.append(idle)
+            self._idle.append(_Idle(video, closer.pop_all()))
             if len(self._idle) > MAX_OPEN:
                 self._idle.pop(0).closer.close()
             self._timer.cancel()

@@ -13,8 +13,8 @@ from posesearch.media.disk import Identity, MediaFile
 
 Splices = list[tuple[int, int]]  # from this byte on, add so many ticks
 
-LONGEST_GAP = 600.0  # seconds; a shorter step forward is lost reception, which players sit out
-_CLOSE_ENOUGH = 1 << 16  # bytes
+MAX_GAP = 600.0  # seconds; a shorter step forward is lost reception, which players sit out
+_SEEK_PRECISION = 1 << 16  # bytes
 
 _known: dict[Identity, Splices] = {}  # a worker reads one file's chunks in turn
 
@@ -42,7 +42,7 @@ def find_splices(video: PacketSource) -> Splices:
     if (splices := _known.get(key)) is None:
         size = video.file.size
         places = {0, *np.linspace(0, size, 32).astype(int), *(size * 0.8 ** np.arange(48)).astype(int)}
-        places |= {max(0, size - (_CLOSE_ENOUGH << doubling)) for doubling in range(6)}
+        places |= {max(0, size - (_SEEK_PRECISION << doubling)) for doubling in range(6)}
         samples = sorted({_sample(video, int(place)) or (-1, 0) for place in places} - {(-1, 0)})
         even = not any(_jumps(video, earlier[1], later[1]) for earlier, later in pairwise(samples))
         splices = [] if even else _scan(video)
@@ -60,7 +60,7 @@ def shift_at(splices: Splices, place: int) -> int:
 def locate(video: PacketSource, splices: Splices, time: float) -> int:
     """Return a byte shortly before the packet that is decoded at `time`."""
     low, high = 0, video.file.size if time > 0 else 0
-    while high - low > _CLOSE_ENOUGH:
+    while high - low > _SEEK_PRECISION:
         middle = (low + high) // 2
         sample = _sample(video, middle)
         if sample and video.seconds(sample[1] + shift_at(splices, sample[0])) < time:
@@ -77,7 +77,7 @@ def _sample(video: PacketSource, place: int) -> tuple[int, int] | None:
 
 
 def _jumps(video: PacketSource, earlier: int, later: int) -> bool:
-    return not -0.5 / video.rate < (later - earlier) * video.tick < LONGEST_GAP
+    return not -0.5 / video.rate < (later - earlier) * video.tick < MAX_GAP
 
 
 def _scan(video: PacketSource) -> Splices:

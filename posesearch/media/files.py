@@ -70,7 +70,7 @@ def _is_ignored(name: str) -> bool:
 
 
 def _is_typescript(path: Path) -> bool:
-    """Source code shares two suffixes with transport streams, which never start without a zero byte."""
+    """Return whether a .ts or .mts file is source code: a transport stream soon has a zero byte."""
     if path.suffix.lower() not in (".ts", ".mts"):
         return False
     with path.open("rb") as file:

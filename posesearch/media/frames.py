@@ -49,16 +49,22 @@ class Frame(Protocol):
 
 @dataclass(frozen=True)
 class MediaInfo:
-    """A file's outline. `seams` are the times at which its chunks start, the first being 0.
+    """What probing learns of a file.
 
-    A chunk is the frames from its seam up to the next, both less `TIME_TOLERANCE`.
+    Attributes:
+        size: Width and height as displayed.
+        seconds: Its length; 0 for a picture.
+        rate: Its nominal frames a second; 0 for a picture.
+        seams: The times at which its chunks start, the first being 0. A chunk is the frames from its
+            start up to the next one's, both less `TIME_TOLERANCE`.
+        damage: Why not all of the file can be read, where that shows without decoding.
     """
 
     size: tuple[int, int]
     seconds: float = 0.0
-    rate: float = 0.0  # frames a second; 0 for a picture
+    rate: float = 0.0
     seams: tuple[float, ...] = (0.0,)
-    damage: str | None = None  # why not all of the file can be read, where that shows without decoding
+    damage: str | None = None
 
 
 class Turn(NamedTuple):

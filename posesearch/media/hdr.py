@@ -14,7 +14,7 @@ BT2020_TO_BT709 = np.array(
 
 
 def pq_light(signal: NDArray[np.float64]) -> NDArray[np.float64]:
-    """cd/m² of a signal in 0..1 (SMPTE ST 2084)."""
+    """Return the cd/m² of a signal in 0..1 (SMPTE ST 2084)."""
     power = signal ** (1 / 78.84375)
     return 10_000 * (np.maximum(power - 0.8359375, 0) / (18.8515625 - 18.6875 * power)) ** (
         1 / 0.1593017578125
@@ -22,7 +22,7 @@ def pq_light(signal: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def hlg_light(signal: NDArray[np.float64]) -> NDArray[np.float64]:
-    """cd/m² of a grey signal in 0..1 on a 1,000 cd/m² display (ITU-R BT.2100)."""
+    """Return the cd/m² of a grey signal in 0..1 on a 1,000 cd/m² display (ITU-R BT.2100)."""
     bright = (np.exp((signal - 0.55991073) / 0.17883277) + 0.28466892) / 12
     return 1000 * np.where(signal <= 0.5, signal**2 / 3, bright) ** 1.2
 
@@ -35,5 +35,5 @@ def _curve(is_hlg: bool) -> NDArray[np.uint8]:
 
 
 def tone_map(image: np.ndarray, is_hlg: bool) -> np.ndarray:
-    """(h, w, 3) BT.2100 RGB as BT.709. The gamut is changed after the curve, which is close for skin."""
+    """Return BT.2100 RGB as BT.709. The gamut is changed after the curve, which is close for skin."""
     return cv2.transform(cv2.LUT(image, _curve(is_hlg)), BT2020_TO_BT709)

@@ -22,7 +22,7 @@ LONGEST_CHUNK = 60.0
 SHORTEST_LAST_CHUNK = 1.0
 
 _LENGTH_SLACK = 0.3  # seconds by which healthy files overstate: sound padding and a last frame's length
-_MOST_PADDING = 1 << 12  # bytes between two Matroska blocks or FLV tags
+_MAX_PADDING = 1 << 12  # bytes between two Matroska blocks or FLV tags
 _TRANSPORT_PACKETS = (188, 192, 204)  # bytes
 
 
@@ -128,7 +128,7 @@ class Scan:
             end = (packet.pts + (packet.duration or 0)) * tick.numerator / tick.denominator
             self._reach = max(self._reach, end)
         if packet.pos is not None:
-            is_far = self._last_byte and packet.pos > self._last_byte + _MOST_PADDING
+            is_far = self._last_byte and packet.pos > self._last_byte + _MAX_PADDING
             if is_far if self._video.format in ("flv", "matroska") else packet.is_corrupt:
                 self._holes.append(self.end)
             self._last_byte = max(self._last_byte, packet.pos) + packet.size
@@ -150,7 +150,7 @@ class Scan:
         is_short = max(self._reach, self.end) < stated - max(_LENGTH_SLACK, 2 / self.rate)
         match video.format:
             case "mov":
-                has_unread_tail = self._is_fragmented and self._last_byte < 0.9 * size - _MOST_PADDING
+                has_unread_tail = self._is_fragmented and self._last_byte < 0.9 * size - _MAX_PADDING
                 is_cut = self._listed_bytes > size or has_unread_tail
             case "avi":  # a whole one may end in empty frames, which hold the picture
                 is_indexed = self._listed >= self._count and video.stream.duration == video.stream.frames

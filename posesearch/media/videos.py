@@ -1,9 +1,10 @@
 """Decoding a video from any time on, with the same frames and times as from its start."""
 
+from bisect import bisect_left
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, suppress
 from functools import partial
-from itertools import chain
+from itertools import chain, islice, pairwise
 from pathlib import Path
 
 import av
@@ -19,46 +20,68 @@ from posesearch.refs import format_time
 
 AnyFrame = VideoFrame | SkippedFrame
 
-_MOST_HELD_BYTES = 1 << 25  # of packets, while looking for a later key frame
+_SEEK_COST = 0.5  # seconds of film that decode in the time that a seek and its key frame take
+_MAX_HELD_BYTES = 1 << 25  # of packets, while looking for a later key frame
 
 
 def read(
-    path: Path, start: float, decoders: DecoderPool | None = None, draft: bool = False
+    path: Path,
+    times: Sequence[float],
+    onward: bool = False,
+    decoders: DecoderPool | None = None,
+    draft: bool = False,
 ) -> Generator[AnyFrame, None, None]:
-    """Yield a video's frames as `media.read_frames` describes.
+    """Yield the frame that is showing at each of some rising times or, with `onward`, at one and all after.
 
-    It seeks to before `start`. Where decoding can only begin after that, it tries from further back.
+    It seeks to before the first time. Where decoding can only begin after that, it tries from further back.
+    `media.read_frames` describes the other arguments.
     """
-    wanted, back = start + TIME_TOLERANCE, 0.0
+    wanted, back = [time + TIME_TOLERANCE for time in times], 0.0
     while True:
-        pool = decoders if start > back + TIME_TOLERANCE else None  # a lent video has to seek
+        pool = decoders if times[0] > back + TIME_TOLERANCE else None  # a lent video has to seek
         with pool.lend(path, draft) if pool else open_video(path, draft) as video:
-            settled = wanted - Clock.run_up(video)
+            settled = wanted[0] - Clock.run_up(video)
             seek = settled - back if settled - back > TIME_TOLERANCE else None
-            decoding = Decoding(video, wanted, after_seek=seek is not None)
-            frames = _rising(
-                decoding.frames(video.packets() if seek is None else _from_key_frame(video, seek))
-            )
+            decoding = Decoding(video, wanted, onward, after_seek=seek is not None)
+            packets = video.packets() if seek is None else _from_key_frame(video, seek)
+            frames = _rising(decoding.frames(packets))
             showing = next(frames, None)
             if seek is not None and (showing is None or showing.time > settled):
-                back = max(0.5, 4 * back, wanted - decoding.end if decoding.end else 0.0)
+                back = max(0.5, 4 * back, wanted[0] - decoding.end if decoding.end else 0.0)
                 continue
             if showing is None:
                 raise _no_frame(path)
+            done = 0  # of the times
             for frame in frames:
-                if frame.time > wanted:
+                if onward and done:
+                    yield showing
+                while done < len(wanted) and frame.time > wanted[done]:
+                    done += 1
                     yield showing
                 showing = frame
-            if start >= round(decoding.end, 6) and showing.time < start - TIME_TOLERANCE:
-                raise Error(f"{path} is only {format_time(decoding.end)} long; choose an earlier time")
             showing.damaged |= bool(decoding.failures)
-            yield showing
+            for time in times if onward else times[done:]:
+                if time >= round(decoding.end, 6) and showing.time < time - TIME_TOLERANCE:
+                    raise Error(f"{path} is only {format_time(decoding.end)} long; choose an earlier time")
+                yield showing
             return
+
+
+def group_times(path: Path, times: Sequence[float], decoders: DecoderPool | None) -> list[list[float]]:
+    """Split rising times where seeking is quicker than decoding on: at a key frame some way ahead."""
+    groups = [[times[0]]]
+    with decoders.lend(path, draft=True) if decoders else open_video(path) as video:
+        for earlier, later in pairwise(times):
+            if later - earlier > _SEEK_COST and not video.surely_lacks_key_frame(earlier + _SEEK_COST, later):
+                groups.append([])
+            groups[-1].append(later)
+    return groups
 
 
 def first_frame(video: Video, packets: Iterator[av.Packet]) -> Frame:
     """Decode a video's first frame, taking no more of its packets than that needs."""
-    if (frame := next(Decoding(video, TIME_TOLERANCE, after_seek=False).frames(packets), None)) is None:
+    decoding = Decoding(video, [TIME_TOLERANCE], onward=True, after_seek=False)
+    if (frame := next(decoding.frames(packets), None)) is None:
         raise _no_frame(video.path)
     return frame
 
@@ -68,15 +91,8 @@ def _no_frame(path: Path) -> Error:
 
 
 def _frames_at(path: Path, times: Sequence[float]) -> list[Frame]:
-    """Return the frames that are showing at some rising times, which lie close together."""
-    found: list[Frame] = []
-    with closing(read(path, times[0])) as frames:
-        showing = next(frames)
-        for time in times:
-            while showing.time < time - TIME_TOLERANCE and (following := next(frames, None)):
-                showing = following
-            found.append(showing)
-    return found
+    with closing(read(path, times)) as frames:
+        return list(islice(frames, len(times)))
 
 
 class Decoding:
@@ -84,7 +100,8 @@ class Decoding:
 
     Args:
         video: The open file.
-        wanted: The time of the first frame that matters. Some before it are left out.
+        wanted: The rising times at which the frames that matter are showing. Some others are left out.
+        onward: Whether all frames after those matter too.
         after_seek: Whether it starts within the file.
 
     Attributes:
@@ -92,19 +109,22 @@ class Decoding:
         end: When the latest packet or frame so far stops showing.
     """
 
-    def __init__(self, video: Video, wanted: float, after_seek: bool) -> None:
-        self._video, self._wanted = video, wanted
+    def __init__(self, video: Video, wanted: Sequence[float], onward: bool, after_seek: bool) -> None:
+        self._video, self._wanted, self._onward = video, wanted, onward
         self.failures: list[float] = []
         self.end = 0.0
         self._first_key: float | None = None
         # An index may call any packet a key frame. H.264's decoder itself waits for a whole picture.
         self._is_whole = not after_seek or video.decoder.name == "h264"
-        self._closest = 0.0  # the latest time so far that is not after `wanted`
-        self._skips_run_up = can_skip(video) or (video.decoder.name == "h264" and video.format != "mpeg")
-        self._skipper = FrameSkipper() if video.draft and can_skip(video) else None
+        self._latest = [0.0] * (len(wanted) + 1)  # of the times so far up to each wanted one, and after all
+        self._skips_between = can_skip(
+            video
+        )  # elsewhere, the next packet may be a wanted frame's other field
+        self._skips_run_up = self._skips_between or (video.decoder.name == "h264" and video.format != "mpeg")
+        self._skipper = FrameSkipper() if onward and video.draft and self._skips_between else None
         self._lost = video.lost
         if video.decoder.name == "mpeg4" and after_seek:
-            _introduce_encoder(video)
+            _identify_encoder(video)
 
     def frames(self, packets: Iterator[av.Packet]) -> Iterator[AnyFrame]:
         """Yield the packets' frames as the decoder gives them, with the skipped ones between."""
@@ -145,12 +165,7 @@ class Decoding:
                 self._first_key = time
             if not packet.is_discard and video.format != "mpeg":
                 self.end = max(self.end, time + video.ticks(packet) * video.tick)
-            # On the way to the wanted frame, only frames that others refer to matter.
-            may_skip = self._skips_run_up and time < self._closest
-            if time <= self._wanted:
-                self._closest = max(self._closest, time)
-            if self._skipper and not packet.is_discard:
-                may_skip |= self._skipper.may_skip(packet, time, is_needed=time <= self._wanted)
+            may_skip = self._may_skip(packet, time)
         video.decoder.skip_frame = "NONREF" if may_skip else "DEFAULT"
         if video.lost > self._lost:
             self.failures.append(time or 0.0)
@@ -162,12 +177,24 @@ class Decoding:
                 self.failures.append(time or 0.0)
             return []
 
+    def _may_skip(self, packet: av.Packet, time: float) -> bool:
+        """Return whether a packet's frame matters only if others refer to it."""
+        place = bisect_left(self._wanted, time)
+        is_past = place == len(self._wanted)
+        is_replaced = time < self._latest[place]  # by a later frame, before the next wanted time
+        self._latest[place] = max(self._latest[place], time)
+        if self._skipper and not packet.is_discard and self._skipper.may_skip(packet, time, not is_past):
+            return True
+        if place == 0:
+            return is_replaced and self._skips_run_up
+        return is_replaced and self._skips_between and not (is_past and self._onward)
+
     def _is_due(self, time: float | None) -> bool:
         """Return whether a frame should decode: a recording may start between key frames."""
         return self._first_key is not None and (time is None or time >= self._first_key)
 
 
-def _introduce_encoder(video: Video) -> None:
+def _identify_encoder(video: Video) -> None:
     """Decode the first packet: only it may name Xvid or DivX, whose quirks the decoder must copy."""
     with open_video(video.path) as opened, closing(opened.demux()) as packets, suppress(av.FFmpegError):
         video.decoder.decode(next(packets, None))
@@ -187,7 +214,7 @@ def _from_key_frame(video: Video, seek: float) -> Iterator[av.Packet]:
         elif held:
             held.append(packet)
             size += packet.size
-        if held and (is_late or size > _MOST_HELD_BYTES):
+        if held and (is_late or size > _MAX_HELD_BYTES):
             break
     held.reverse()
     while held:

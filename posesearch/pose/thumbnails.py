@@ -4,9 +4,9 @@ import io
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, groupby, islice
 from pathlib import Path
 
 import cv2
@@ -15,14 +15,13 @@ import PIL.Image
 
 from posesearch import media
 from posesearch.errors import Error
-from posesearch.media import TIME_TOLERANCE, Frame, Image
+from posesearch.media import Frame, Image
 from posesearch.pose.drawing import draw_stickmen
 from posesearch.pose.poses import Floats, Poses
 
 SIZE = (320, 240)
 BACKGROUND = (32, 34, 40)
 MARGIN = 0.3  # torso lengths about a stickman, which take in hair and hands
-MAX_DECODE_GAP = 2.0  # seconds within which decoding on is quicker than seeking again
 MAX_THREADS = 4  # each may hold a few full frames
 
 
@@ -81,12 +80,8 @@ def thumbnails(
         RGB images, in the order of `portraits`.
     """
     order = sorted(range(len(portraits)), key=lambda row: (str(portraits[row].path), portraits[row].time))
-    passes: list[list[Portrait]] = []
-    for portrait in (portraits[row] for row in order):
-        before = passes[-1][-1] if passes else None
-        if before is None or before.path != portrait.path or portrait.time - before.time > MAX_DECODE_GAP:
-            passes.append([])
-        passes[-1].append(portrait)
+    by_file = groupby((portraits[row] for row in order), lambda portrait: portrait.path)
+    passes = [near for path, own in by_file for near in _passes(path, list(own))]
 
     def draw(near: list[Portrait]) -> list[Image]:
         frames = _frames(near[0].path, [portrait.time for portrait in near])
@@ -97,17 +92,23 @@ def thumbnails(
     return [images[row] for row in range(len(portraits))]
 
 
+def _passes(path: Path | None, portraits: list[Portrait]) -> list[list[Portrait]]:
+    """Split one file's portraits, in rising time, into those that are decoded together."""
+    if path:
+        with suppress(Error):
+            groups, remaining = media.group_times(path, [each.time for each in portraits]), iter(portraits)
+            return [list(islice(remaining, len(group))) for group in groups]
+    return [portraits]
+
+
 def _frames(path: Path | None, times: list[float]) -> Iterator[Frame | None]:
     """Yield the frames at rising times, or None for each that cannot be read."""
     done = 0
     if path:
-        with suppress(Error, OSError), closing(media.read_frames(path, times[0])) as frames:
-            showing = next(frames)
-            for time in times:
-                while showing.time < time - TIME_TOLERANCE and (later := next(frames, None)):
-                    showing = later
+        with suppress(Error, OSError):
+            for frame in media.frames_at(path, times):
                 done += 1
-                yield showing
+                yield frame
     yield from [None] * (len(times) - done)
 
 

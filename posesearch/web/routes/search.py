@@ -28,6 +28,9 @@ def search(app: AppState, address: SearchParams, top: int) -> Record:
     with app.searches() as library:
         search = Search(library, address)
         hits, query = search.hits(top), search.query
+        app.previews.expect(
+            (hit.person.content.digest, round(hit.time, 3)) for hit in hits if hit.person.content
+        )
         query_record = moment_record(library, *query.people) | {
             "range": (query.movement.start, query.movement.end) if isinstance(query, MotionQuery) else None,
             "is_single_pose": search.is_single_pose,
