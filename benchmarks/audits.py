@@ -51,9 +51,9 @@ def fill(library: Library, people: list[Person]) -> list[Person]:
 def coverage(library: Library, people: list[Person], shows: np.ndarray, sample: int, runs: int) -> dict:
     """Return, for each estimate, whether each run's interval held the truth and how wide it was."""
     rng, results = np.random.default_rng(0), {name: [] for name in ESTIMATES}
-    label = {frame_key(person): bool(right) for person, right in zip(people, shows, strict=True)}
-    library.train("pose", [people[np.argmax(shows)]])
-    library.judge("pose", {person: "right" if label[frame_key(person)] else "wrong" for person in people})
+    label = {
+        frame_key(person): "right" if right else "wrong" for person, right in zip(people, shows, strict=True)
+    }
     for run in range(runs):
         if run % RUNS_A_CLASSIFIER == 0:
             examples = rng.choice(np.flatnonzero(shows), rng.integers(1, 5), replace=False)
@@ -65,7 +65,8 @@ def coverage(library: Library, people: list[Person], shows: np.ndarray, sample: 
                 "recall": counted[shows & seen].mean(),
                 "share": shows[seen].mean(),
             }
-        audit = library.audit("pose", sample, seed=run)  # it reads the answers of its own sample only
+        audit = library.audit("pose", sample, seed=run)
+        audit = library.judge(audit, {person: label[frame_key(person)] for person in audit.unanswered})
         for name, value in truth.items():
             _, low, high = getattr(audit, name) or (None, 0, 1)
             results[name].append((low - 1e-9 <= value <= high + 1e-9, high - low, value))

@@ -7,6 +7,7 @@ from typing import Any, Self, TypeVar
 
 from posesearch.analysis import audits, table, tagging
 from posesearch.analysis.arrays import arrays
+from posesearch.analysis.audits import Audit
 from posesearch.analysis.counts import Timeline, timelines
 from posesearch.analysis.groups import Counts, Grouping
 from posesearch.analysis.methods import methods_of
@@ -16,6 +17,7 @@ from posesearch.db.catalog import KEYPOINTS, Catalog, default_path
 from posesearch.db.files import File
 from posesearch.db.lock import is_locked
 from posesearch.db.shots import ShotOutline, shots_during
+from posesearch.db.tags import Value
 from posesearch.indexer import indexing
 from posesearch.indexer.report import Report
 from posesearch.moments import PoseSequence
@@ -390,6 +392,10 @@ class Library:
         """Return a row for each file: its path as `file`, and its text in each column of facts, or None."""
         return tagging.facts(self.catalog)
 
+    def tag_columns(self) -> dict[str, list[Value]]:
+        """Return each column of facts by its heading, with the `text` and `number` of every filled cell."""
+        return {name: list(self.catalog.tags.values(name).values()) for name in self.catalog.tags.columns()}
+
     def common_poses(self) -> list[CommonPose]:
         """Return the library's most common poses, each with its share and examples, the commonest first."""
         return common_poses(self.store)
@@ -520,15 +526,15 @@ class Library:
 
     def audit(
         self, name: str, sample: int = AUDIT_SIZE, table: AnyPath | None = None, seed: int = 0, **options: Any
-    ) -> audits.Audit:
+    ) -> Audit:
         """Measure how far a classifier's count can be trusted, from a random sample that you judge.
 
-        The same count gives the same sample. Answer with `judge` or a `table`, and call this again.
+        The same count gives the same sample. Answer it with `judge`, or with a `table`.
 
         Args:
             name: The classifier.
             sample: How many frames to draw. A larger sample holds a smaller one.
-            table: A CSV file from `save_sample` with verdicts filled in, which are stored first.
+            table: A CSV file from `save_sample` with verdicts filled in, which are stored.
             seed: Another number gives another sample.
             **options: Those of the count, as for `timelines`.
 
@@ -538,25 +544,26 @@ class Library:
         Raises:
             Error: There is no such classifier, nobody is in view, or the table or an option is faulty.
         """
-        classifier, chosen = self.classifier(name), SearchOptions(**options)
-        if table is not None:
-            audits.judge(
-                self.catalog, name, audits.read_answers(self.catalog, name, resolve_path(Path(table)))
-            )
-        return audits.audit(self.catalog, classifier, chosen, sample, seed)
+        drawn = audits.audit(self.catalog, self.classifier(name), SearchOptions(**options), sample, seed)
+        if table is None:
+            return drawn
+        return self.judge(drawn, audits.read_answers(self.catalog, name, resolve_path(Path(table))))
 
-    def judge(self, name: str, answers: Mapping[Any, Answer | None]) -> None:
+    def judge(self, audit: Audit, answers: Mapping[Any, Answer | None]) -> Audit:
         """Store answers for an audit. Unlike verdicts, they change no classifier and no count.
 
         Args:
-            name: The classifier.
-            answers: For people of the sample, or their REFs: "right" if they show the pose, "wrong" if
+            audit: What `audit` or this method returned.
+            answers: For people of its sample, or their REFs: "right" if they show the pose, "wrong" if
                 not, "unsure", or None to take an answer back.
 
+        Returns:
+            The audit with these answers.
+
         Raises:
-            Error: There is no such classifier, answer or stored person. Nothing is stored then.
+            Error: There is no such answer or stored person. Nothing is stored then.
         """
-        audits.judge(self.catalog, name, answers.items())
+        return audits.judge(self.catalog, audit, answers)
 
     def train(
         self,

@@ -37,8 +37,8 @@ def is_hips(person):
     )
 
 
-def answer(library, people):
-    library.judge("hips", {person: "right" if is_hips(person) else "wrong" for person in people})
+def answer(library, audit):
+    return library.judge(audit, {one: "right" if is_hips(one) else "wrong" for one in audit.unanswered})
 
 
 def refs(audit):
@@ -68,7 +68,7 @@ def test_judging_everything_gives_the_truth_about_the_count(library):
     assert (audit.record()["seconds"], audit.record()["in_view"]) == (total["seconds"], total["in_view"])
     assert audit.share is None and audit.methods["verdicts"] == 2  # the example and the mark
 
-    answer(library, audit.unanswered)
+    answer(library, audit)
     hits = library.query(library.classifier("hips"), top=None, min_score=0.5)
     found = sum(hit.end - hit.start for hit in hits if is_hips(hit.person))
     true = sum(question.seconds for question in audit.sample if is_hips(question.person))
@@ -81,7 +81,7 @@ def test_judging_everything_gives_the_truth_about_the_count(library):
 
 def test_samples_estimate_the_truth_without_bias(library):
     everybody = library.audit("hips", 2000)
-    answer(library, everybody.unanswered)
+    answer(library, everybody)
     truth = library.audit("hips", 2000).share.value
     shares = np.array([library.audit("hips", 40, seed=seed).share for seed in range(60)])
     assert shares[:, 0].mean() == pytest.approx(truth, abs=0.02)
@@ -108,15 +108,15 @@ def test_the_sample_is_the_same_until_the_classifier_changes(library, monkeypatc
 
 def test_answers_change_neither_the_classifier_nor_its_count(library):
     before = library.classifier("hips").weights, library.counts(library.classifier("hips"))
-    library.judge("hips", dict.fromkeys(library.audit("hips").unanswered, "wrong"))
+    audit = library.audit("hips")
+    library.judge(audit, dict.fromkeys(audit.unanswered, "wrong"))
     assert (library.classifier("hips").weights == before[0]).all() and len(library.verdicts("hips")) == 1
     assert library.counts(library.classifier("hips")) == before[1]
     assert library.audit("hips").precision.value == 0 and library.audit("hips").recall is None
 
 
 def test_a_finished_report_outlives_training_again(library, cli):
-    answer(library, library.audit("hips", 30).unanswered)
-    finished = library.audit("hips", 30)
+    finished = answer(library, library.audit("hips", 30))
     library.train("hips", [Person(figure("hips"))], seed=1, parts="arms")
     audit = library.audit("hips", 30)
     assert audit.unanswered and audit.earlier["share"] == finished.record()["share"]
@@ -162,10 +162,10 @@ def test_a_faulty_table_stores_nothing(library, tmp_path, rows, words):
 def test_an_answer_can_be_changed_and_taken_back(library):
     ref = refs(library.audit("hips"))[0]
     for given in ("right", "unsure", None):
-        library.judge("hips", {ref: given})
+        library.judge(library.audit("hips"), {ref: given})
         assert library.audit("hips").sample[0].answer == given
     with pytest.raises(Error, match="is no answer"):
-        library.judge("hips", {ref: True})
+        library.judge(library.audit("hips"), {ref: True})
 
 
 def test_answers_survive_a_move_and_indexing_again(own_library, demo_query, tmp_path):
@@ -173,7 +173,7 @@ def test_answers_survive_a_move_and_indexing_again(own_library, demo_query, tmp_
     with Library(own_library) as library:
         library.index([picture], jobs=1)
         library.train("hips", [Person(figure("hips"))], [Person(figure("rest"))])
-        library.judge("hips", {f"{picture}#1": "right"})
+        library.judge(library.audit("hips"), {f"{picture}#1": "right"})
         library.remove([picture])
         library.index([picture.rename(tmp_path / "z.png")], jobs=1)
         assert library.audit("hips").share == (1, 1, 1)

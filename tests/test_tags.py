@@ -132,6 +132,14 @@ def test_a_films_own_row_overrules_its_folders(library):
     assert chosen(library, "show=all") == "acde" and chosen(library, "year=1990") == "abcde"
 
 
+def test_a_folder_is_found_by_its_name_from_elsewhere(library, tmp_path):
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes" / "films.csv").write_text("file,show\nFilms/,All\na,Own\n")
+    assert (
+        not library.tag(tmp_path / "notes" / "films.csv").unmatched and chosen(library, "show=all") == "bcde"
+    )
+
+
 def test_tagging_again_changes_only_what_the_table_holds(library):
     tag(library, FILMS)
     tag(library, "file,SHOW\na.mp4,Angel\nb.mp4,\n")

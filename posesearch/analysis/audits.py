@@ -6,9 +6,9 @@ and no classifier is ever judged on frames that were chosen before it was made.
 """
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 from numbers import Integral
@@ -46,12 +46,14 @@ class Question:
         answer: "right" if they show the pose, "wrong" if not, "unsure", or None before they are judged.
         stratum: Its place in the audit's `strata`. Whoever judges should not see it.
         seconds: How long the frame lasts.
+        key: What its answer is stored under.
     """
 
     person: Person
     answer: Answer | None
     stratum: int
     seconds: float
+    key: FrameKey
 
 
 @dataclass(frozen=True, repr=False)
@@ -65,6 +67,7 @@ class Audit:
         sample: The questions, in a random order. Those that are judged in that order are a sample too.
         strata: The groups of frames from which they were drawn.
         methods: What a methods section needs.
+        fingerprint: Differs between audits of different counts or samples.
         earlier: The `record` of the latest finished audit of another sample, if there was one.
         unused: How many stored answers are about frames outside this sample.
     """
@@ -73,6 +76,7 @@ class Audit:
     sample: list[Question]
     strata: list[sampling.Stratum]
     methods: dict[str, Any]
+    fingerprint: str
     earlier: dict[str, Any] | None = None
     unused: int = 0
 
@@ -130,6 +134,7 @@ class Audit:
         }
         return {
             "name": self.name,
+            "frames": sum(stratum.frames for stratum in self.strata),
             "sample": len(answers),
             "judged": len(answers) - answers.count(None),
             "unsure": answers.count("unsure"),
@@ -157,18 +162,25 @@ def audit(catalog: Catalog, classifier: Classifier, options: SearchOptions, size
     strata = sampling.draw(counted_frames(catalog, query, options), digests, size, salt)
     if not strata:
         raise Error(f"nobody in these films shows the limbs that {classifier.name!r} compares; add others")
-    answers = catalog.audits.answers(classifier.name)
-    sample = _questions(catalog, strata, answers)
     methods = methods_of(catalog, query, options) | ({"seed": seed} if seed else {})
     outline = [(stratum.frames, len(stratum.drawn)) for stratum in strata]
     fingerprint = hashlib.sha256(salt + repr((methods, outline)).encode()).hexdigest()
-    reports = catalog.audits.reports(classifier.name)
-    stored = reports.pop(fingerprint, {})
+    return _answered(
+        catalog, Audit(classifier.name, _questions(catalog, strata), strata, methods, fingerprint)
+    )
+
+
+def _answered(catalog: Catalog, drawn: Audit) -> Audit:
+    """Return an audit with the stored answers, and store its report if it is finished."""
+    answers, reports = catalog.audits.answers(drawn.name), catalog.audits.reports(drawn.name)
+    sample = [replace(question, answer=answers.get(question.key)) for question in drawn.sample]
+    stored = reports.pop(drawn.fingerprint, {})
     unused = len(answers) - sum(question.answer is not None for question in sample)
-    found = Audit(classifier.name, sample, strata, methods, next(reversed(reports.values()), None), unused)
+    found = replace(drawn, sample=sample, earlier=next(reversed(reports.values()), None), unused=unused)
     if not found.unanswered and stored | found.record() != stored:
         with suppress(Error):  # a library that cannot be written can still be audited
-            catalog.audits.add_report(found.name, fingerprint, found.record() | {"date": str(date.today())})
+            report = found.record() | {"date": str(date.today())}
+            catalog.audits.add_report(found.name, found.fingerprint, report)
     return found
 
 
@@ -180,9 +192,7 @@ def _salt(classifier: Classifier, seed: int) -> bytes:
     return digest.digest()
 
 
-def _questions(
-    catalog: Catalog, strata: Sequence[sampling.Stratum], answers: Mapping[FrameKey, Answer]
-) -> list[Question]:
+def _questions(catalog: Catalog, strata: Sequence[sampling.Stratum]) -> list[Question]:
     drawn = np.concatenate([stratum.drawn for stratum in strata])
     stratum_of = np.repeat(np.arange(len(strata)), [len(stratum.drawn) for stratum in strata])
     # The keys' last digits are as random as their first, but say nothing of a frame's stratum.
@@ -191,7 +201,7 @@ def _questions(
     files = catalog.files.by_id(drawn["file"].tolist())
     people = people_at(catalog.store, files, drawn["file"], drawn["time"], drawn["track"])
     return [
-        Question(person, answers.get(frame_key(person)), stratum, seconds)
+        Question(person, None, stratum, seconds, frame_key(person))
         for found, stratum, seconds in zip(
             people, stratum_of.tolist(), drawn["seconds"].tolist(), strict=True
         )
@@ -207,13 +217,14 @@ def frame_key(person: Person) -> FrameKey:
     return FrameKey(person.content.digest, round(person.time or 0.0, 3), x, y)
 
 
-def judge(catalog: Catalog, name: str, answers: Iterable[tuple[Person | AnyRef, Answer | None]]) -> None:
-    """Store answers about stored people, or none if one of them cannot be found. None takes one back."""
-    catalog.classifiers.load(name)  # it refuses an unknown name
-    keyed = [(frame_key(_person(catalog, who)), answer) for who, answer in answers]
-    if unknown := [answer for _, answer in keyed if answer not in (*get_args(Answer), None)]:
+def judge(catalog: Catalog, drawn: Audit, answers: Mapping[Any, Answer | None]) -> Audit:
+    """Store answers about stored people or their REFs, all or none, and return the audit with them."""
+    catalog.classifiers.load(drawn.name)  # it refuses a classifier that has been removed since
+    if unknown := [answer for answer in answers.values() if answer not in (*get_args(Answer), None)]:
         raise Error(f'{unknown[0]!r} is no answer; give "right", "wrong" or "unsure"')
-    catalog.audits.answer(name, keyed)
+    keyed = [(frame_key(_person(catalog, who)), answer) for who, answer in answers.items()]
+    catalog.audits.answer(drawn.name, keyed)
+    return _answered(catalog, drawn)
 
 
 def _person(catalog: Catalog, who: Person | AnyRef) -> Person:
@@ -225,7 +236,7 @@ def _person(catalog: Catalog, who: Person | AnyRef) -> Person:
     return numbered(ref, stored_people(catalog, ref.path, ref.start))[0]
 
 
-def read_answers(catalog: Catalog, name: str, path: Path) -> list[tuple[Person, Answer]]:
+def read_answers(catalog: Catalog, name: str, path: Path) -> dict[Person, Answer]:
     """Read the filled rows of a sample's table.
 
     Raises:
@@ -243,7 +254,7 @@ def read_answers(catalog: Catalog, name: str, path: Path) -> list[tuple[Person, 
             raise moment.row.error(f"an earlier row has another verdict for {moment.ref}; keep one")
     if not answers:
         raise Error(f"{path} has no answers; write right, wrong or unsure in its column `verdict`")
-    return list(answers.values())
+    return dict(answers.values())
 
 
 def _answer(moment: LabelledMoment, name: str) -> Answer | None:

@@ -106,10 +106,13 @@ class _FileFinder:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self._by_name: dict[str, list[tuple[tuple[str, ...], int]]] = defaultdict(list)
+        self._by_folder: dict[str, dict[tuple[str, ...], set[int]]] = defaultdict(lambda: defaultdict(set))
         for place in catalog.files.places():
             parts = _parts(str(place.name))
             for name in {parts[-1], Path(parts[-1]).stem}:
                 self._by_name[name].append((parts, place.file))
+            for depth in range(1, len(parts)):
+                self._by_folder[parts[depth - 1]][parts[:depth]].add(place.file)
 
     def find(self, row: Row) -> tuple[set[int], int]:
         """Return the ids of a row's files and its depth, or raise `LookupError` with the reason."""
@@ -117,9 +120,15 @@ class _FileFinder:
         if place := self._catalog.files.named(path):
             return {place.file}, self.OWN_ROW
         if places := self._catalog.files.under(path):
-            return {place.file for place in places}, len(path.parts)
+            return {place.file for place in places}, len(_parts(str(path)))
         typed = _parts(row.text("file") or "")
         shared = {place: _shared_folders(typed, place[0]) for place in self._by_name.get(typed[-1], [])}
+        folders = self._by_folder.get(typed[-1], {})
+        named = [folder for folder in folders if folder[-len(typed) :] == typed]
+        if named and not path.exists() and not shared:
+            if len(named) > 1:
+                raise LookupError(f"is the name of {len(named)} folders; add the folder that holds it")
+            return folders[named[0]], len(named[0])
         if not shared or path.is_file():
             raise LookupError("is not in the library")
         most = max(shared.values())

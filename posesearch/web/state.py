@@ -3,9 +3,10 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
-from posesearch.library import Library
+from posesearch.library import Audit, Library
 from posesearch.web.indexing import IndexingQueue
 from posesearch.web.previews import PreviewCache
 
@@ -22,6 +23,16 @@ class Connection:
             yield self._library
 
 
+@dataclass
+class DrawnAudit:
+    """An audit, with what it was drawn for and its people's moments. Drawing reads the whole library."""
+
+    request: object
+    revision: str
+    audit: Audit
+    moments: list[str]
+
+
 class AppState:
     """Each kind of work has its own connection, so that a drag never waits for a count over every film.
 
@@ -34,11 +45,13 @@ class AppState:
         searches: For searches.
         scans: For what may read the whole library or take long: counts, exports and removals.
         is_removing: Whether a removal holds the library's lock.
+        audit: The last one that was drawn. It is used under the lock of `scans`.
     """
 
     def __init__(self, path: Path | None) -> None:
         self.polls, self.lookups, self.searches, self.scans = (Connection(path) for _ in range(4))
         self.is_removing = False
+        self.audit: DrawnAudit | None = None
         with self.lookups() as library:
             self.indexing = IndexingQueue(library.path, library.cache_folder / "page-indexing.json")
             self.previews = PreviewCache(library.cache_folder / "page")
