@@ -24,10 +24,16 @@ IN_VIEW = {0: 0.3, 2: 0.15, 4: 0.4, 8: 0.15}  # how often a track shows so many 
 
 
 class Bodies:
-    """Draws poses: annotated limb directions and lengths, each limb turned and scaled at random."""
+    """Draws poses: annotated limb directions and lengths, each limb turned and scaled at random.
 
-    def __init__(self, data: Path, seed: int) -> None:
-        self.rng = np.random.default_rng(seed)
+    Args:
+        data: A folder with `flic/keypoints.json` and `lsp/keypoints.json`.
+        seed: Of the random numbers.
+        people: The most people in a shot.
+    """
+
+    def __init__(self, data: Path, seed: int, people: int = 1) -> None:
+        self.rng, self._people = np.random.default_rng(seed), people
         flic, lsp = (
             Poses.join(list(read_annotations(data / name / "keypoints.json").values()))
             for name in ("flic", "lsp")
@@ -61,6 +67,11 @@ class Bodies:
         for order, part in enumerate(np.flatnonzero(LIMBS)):
             start, end = STICK_ENDS[part]
             places[:, end], visibility[:, end] = places[:, start] + limbs[:, part], order < shown
+        for side in ("left", "right"):  # the hand goes on from the forearm
+            elbow, wrist = ([point] for point in points(f"{side}_elbow", f"{side}_wrist"))
+            hand = points(f"{side}_index", f"{side}_pinky", f"{side}_thumb")
+            places[:, hand] = 1.3 * places[:, wrist] - 0.3 * places[:, elbow]
+            visibility[:, hand] = visibility[:, wrist]
         places = places * 100 + (320 + 120j)
         return Poses.from_landmarks(np.stack([places.real, places.imag, 0 * visibility, visibility], 2))
 
@@ -69,29 +80,43 @@ class Bodies:
         return Person(self.poses(self.limbs(1), np.array([len(PARTS)])))
 
     def shots(self, keys: int) -> list[Shot]:
-        """Shots of one track each, with `keys` key poses in all."""
+        """Shots with about `keys` key poses in all. Each holds from one person up to the most."""
+        keys = 2 * keys // (1 + self._people)
         stops = np.cumsum(self.rng.integers(4, 31, keys // 4))
         stops = np.append(stops[stops < keys - 3], keys)
+        lengths = np.diff(stops, prepend=0)
+        people = [self._moving(lengths)]
+        people += [self._moved_aside(self._moving(lengths), lengths) for _ in range(self._people - 1)]
+        shots, frame = [], 0
+        for number, (start, stop) in enumerate(zip(stops - lengths, stops, strict=True)):
+            steps = np.arange((stop - start - 1) * FRAMES_A_KEY + 1)
+            times, end = (frame + steps) / RATE, (frame + len(steps)) / RATE
+            present = people[: 1 + number % self._people]
+            pieces = [Piece(times, steps / FRAMES_A_KEY, poses[start:stop], end) for poses in present]
+            shots.append(Shot(frame / RATE, end, pieces))
+            frame += len(steps)
+        return shots
+
+    def _moving(self, lengths: np.ndarray) -> Poses:
+        """The key poses of one person in each of some shots, which have so many of them."""
+        keys = int(lengths.sum())
         targets = self.limbs(keys // KEYS_A_GESTURE + 2)
         before, share = np.divmod(np.arange(keys) / KEYS_A_GESTURE, 1)
         first, second = targets[before.astype(int)], targets[before.astype(int) + 1]
         limbs = first * ((second + 1e-6) / (first + 1e-6)) ** (np.sin(share * np.pi / 2) ** 2)[:, None]
         limbs *= np.exp(1j * self.rng.normal(0, 0.04, limbs.shape))  # an estimator's jitter
-        shown = self.rng.choice(list(IN_VIEW), len(stops), p=list(IN_VIEW.values()))
-        poses = self.poses(limbs, shown.repeat(np.diff(stops, prepend=0)))
-        shots, frame = [], 0
-        for start, stop in zip([0, *stops[:-1]], stops, strict=True):
-            steps = np.arange((stop - start - 1) * FRAMES_A_KEY + 1)
-            end = (frame + len(steps)) / RATE
-            shots.append(
-                Shot(
-                    frame / RATE,
-                    end,
-                    [Piece((frame + steps) / RATE, steps / FRAMES_A_KEY, poses[start:stop], end)],
-                )
-            )
-            frame += len(steps)
-        return shots
+        shown = self.rng.choice(list(IN_VIEW), len(lengths), p=list(IN_VIEW.values()))
+        return self.poses(limbs, shown.repeat(lengths))
+
+    def _moved_aside(self, poses: Poses, lengths: np.ndarray) -> Poses:
+        """In each shot at another size, and from 0.7 to 4 torso lengths to the left or right."""
+        count = len(lengths)
+        across = self.rng.choice([-100, 100], count) * self.rng.uniform(0.7, 4, count)
+        shifts = np.column_stack([across, self.rng.normal(0, 25, count)]).repeat(lengths, 0)[:, None]
+        scales = np.exp(self.rng.normal(0, 0.2, count)).repeat(lengths)[:, None, None]
+        table, necks = poses.points.copy(), poses.at("neck")[:, None]
+        table[..., :2] = necks + shifts + scales * (table[..., :2] - necks)
+        return Poses(table)
 
 
 def add_films(library: Library, bodies: Bodies, keys: int) -> None:
