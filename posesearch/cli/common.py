@@ -100,6 +100,7 @@ def open_library(db: Path | None, estimator: str | None = None, create: bool = F
     from posesearch.library import Library
 
     gc.freeze()
+    gc.set_threshold(100_000)  # hits are many small objects, and none of them is garbage
     gc.enable()
     return Library(db, estimator, create=create)
 

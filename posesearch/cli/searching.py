@@ -191,19 +191,22 @@ def _named(name: str) -> Person:
 
 
 def print_hits(hits: list[Hit], style: str) -> None:
+    """Print hits as a table, JSON or CSV."""
     from posesearch.export.outputs import HIT_COLUMNS
+    from posesearch.query.results import hit_records, notes_of
 
     if not hits:
         remark("No moment matches")
-    emit(style, [hit.record() for hit in hits], [_line(n, hit) for n, hit in enumerate(hits, 1)], HIT_COLUMNS)
-
-
-def _line(rank: int, hit: Hit) -> dict[str, Any]:
-    return {
-        "": rank,
-        "score": f"{hit.score:.3f}",
-        "from": format_time(round(hit.start, 1)) if hit.end else "",
-        "to": format_time(round(hit.end, 1)) if hit.end else "",
-        "note": ", ".join(hit.notes),
-        "ref": hit.ref,
-    }
+    records = hit_records(hits)
+    lines = (
+        {
+            "": rank,
+            "score": f"{hit['score']:.3f}",
+            "from": format_time(round(hit["start"], 1)) if hit["end"] else "",
+            "to": format_time(round(hit["end"], 1)) if hit["end"] else "",
+            "note": ", ".join(notes_of(hit["mirrored"], hit.get("offline_reason"))),
+            "ref": hit["ref"],
+        }
+        for rank, hit in enumerate(records, 1)
+    )
+    emit(style, records, list(lines) if style == "table" else None, HIT_COLUMNS)

@@ -6,6 +6,7 @@ from pathlib import Path
 from posesearch.export.job import ExportJob
 from posesearch.export.outputs import HIT_COLUMNS
 from posesearch.export.records import Records, csv_text, json_text
+from posesearch.query.results import hit_records
 
 
 def write_records(path: Path, records: Records, columns: Sequence[str] = ()) -> None:
@@ -16,9 +17,9 @@ def write_records(path: Path, records: Records, columns: Sequence[str] = ()) -> 
 
 def write_csv(path: Path, job: ExportJob) -> None:
     """Write a row for each hit."""
-    write_records(path, [hit.record() for hit in job.hits], HIT_COLUMNS)
+    write_records(path, hit_records(job.hits), HIT_COLUMNS)
 
 
 def write_json(path: Path, job: ExportJob) -> None:
     """Write a list with an object for each hit."""
-    path.write_text(json_text([hit.record() for hit in job.hits]), "utf-8")
+    path.write_text(json_text(hit_records(job.hits)), "utf-8")

@@ -10,6 +10,9 @@ Records = Sequence[dict[str, Any]]
 
 
 def json_text(value: Any) -> str:
+    """Return indented JSON. A list has one record a line, which is also written many times as fast."""
+    if isinstance(value, list) and value:
+        return "[\n  " + ",\n  ".join(map(json.dumps, value)) + "\n]\n"
     return json.dumps(value, indent=2) + "\n"
 
 

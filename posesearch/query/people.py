@@ -1,4 +1,4 @@
-"""The stored people at given times, numbered from the left as `pose` numbers them."""
+"""Look up the stored people at given times, numbered from the left as `pose` numbers them."""
 
 from functools import partial
 
@@ -10,73 +10,93 @@ from posesearch.db.tracks import StoredTracks
 from posesearch.media import TIME_TOLERANCE
 from posesearch.pose.person import Person
 from posesearch.pose.poses import Floats, Ints
+from posesearch.pose.tracks import Tracks
 from posesearch.query.results import Hit
+from posesearch.query.sorting import by_group, rows_of
 from posesearch.query.track_reader import read_track
 
-BATCH = 2000  # times that are looked up together
+BATCH = 1000  # times that are looked up together
+
+
+def frames_near(tracks: Tracks, rows: Ints, times: Floats) -> Ints:
+    """Return the frame that shows at each time in the piece at each row, or else that piece's nearest."""
+    clock = by_group(tracks.piece_of, tracks.times)
+    frames = np.searchsorted(clock, by_group(rows, times + TIME_TOLERANCE), "right") - 1
+    return np.maximum(frames, tracks.first_frames[rows])
 
 
 def people_at(
     store: Store, files: dict[int, File], ids: Ints, times: Floats, tracks: Ints | None = None
 ) -> list[list[Person]]:
-    """For each file id and time, everybody in the frame that is showing, or just one track's person."""
-    stored, times = StoredTracks(store), times + TIME_TOLERANCE
-    asks, wanted = stored.during(ids, times - 2 * TIME_TOLERANCE, times).T
-    loaded = stored.load(np.unique(wanted))
-    there = np.isin(wanted, loaded.pieces["id"])
-    order = np.argsort(loaded.pieces["id"])
-    asks, rows = asks[there], order[np.searchsorted(loaded.pieces["id"], wanted[there], sorter=order)]
-    showing = (times[asks] < loaded.pieces["end"][rows]) | (loaded.pieces["rate"][rows] == 0)
-    asks, rows = asks[showing], rows[showing]
-    # Complex numbers sort by their real part, then their imaginary one: here by piece, then by time.
-    frames = np.searchsorted(loaded.piece_of + 1j * loaded.times, rows + 1j * times[asks], "right") - 1
-    order = np.lexsort((loaded.poses(frames).at("neck")[:, 0], asks))
-    asks, frames, pieces = asks[order], frames[order], loaded.pieces[rows[order]]
-    numbers = np.arange(len(asks)) - np.searchsorted(asks, asks) + 1
-    if tracks is not None:
-        own = pieces["track"] == tracks[asks]
-        asks, frames, pieces, numbers = asks[own], frames[own], pieces[own], numbers[own]
-    poses, paths = loaded.poses(frames), {number: file.path for number, file in files.items()}
+    """Return, for each file id and time, everybody in the frame that is showing, or one track's person."""
     found: list[list[Person]] = [[] for _ in ids]
-    columns = (asks, pieces["file"], loaded.times[frames], numbers, pieces["track"])
-    shots = pieces[["shot", "shot_start", "shot_end"]].tolist()
-    for row, (ask, file, time, number, track) in enumerate(
-        zip(*(column.tolist() for column in columns), strict=True)
-    ):
-        person = Person(
-            poses,
-            row,
-            paths[file],
-            time if files[file].rate else None,
-            number,
-            track,
-            content=files[file].content,
-            shot=shots[row][0],
-            shot_span=shots[row][1:],
-            read_track=partial(read_track, store.path, track),
-        )
-        found[ask].append(person)
+    for lookup, person in zip(*_look_up(store, files, ids, times, tracks), strict=True):
+        found[lookup].append(person)
     return found
 
 
+def _look_up(
+    store: Store, files: dict[int, File], ids: Ints, times: Floats, tracks: Ints | None
+) -> tuple[list[int], list[Person]]:
+    """Return the people of `people_at` in one list, and beside it the position of each one's time."""
+    stored = StoredTracks(store)
+    lookups, wanted = stored.during(ids, times - TIME_TOLERANCE, times + TIME_TOLERANCE).T
+    loaded = stored.load(np.unique(wanted))
+    there = np.isin(wanted, loaded.pieces["id"])
+    lookups, rows = lookups[there], rows_of(wanted[there], loaded.pieces["id"])
+    showing = (times[lookups] + TIME_TOLERANCE < loaded.pieces["end"][rows]) | (
+        loaded.pieces["rate"][rows] == 0
+    )
+    lookups, rows = lookups[showing], rows[showing]
+    frames = frames_near(loaded, rows, times[lookups])
+    poses = loaded.poses(frames)
+    order = np.lexsort((poses.at("neck")[:, 0], lookups))
+    numbers = np.arange(len(order)) - np.searchsorted(lookups[order], lookups[order]) + 1
+    if tracks is not None:
+        own = (loaded.pieces["track"][rows] == tracks[lookups])[order]
+        order, numbers = order[own], numbers[own]
+    poses, pieces = poses[order], loaded.pieces[rows[order]]
+    paths = {number: files[number].path for number in set(pieces["file"].tolist())}
+    facts = pieces[["file", "track", "shot", "shot_start", "shot_end", "rate"]].tolist()
+    people = [
+        Person(
+            poses,
+            row,
+            paths[file],
+            time if rate else None,
+            number,
+            track,
+            content=files[file].content,
+            shot=shot,
+            shot_span=(start, end),
+            read_track=partial(read_track, store.path, track),
+        )
+        for row, ((file, track, shot, start, end, rate), time, number) in enumerate(
+            zip(facts, loaded.times[frames[order]].tolist(), numbers.tolist(), strict=True)
+        )
+    ]
+    return lookups[order].tolist(), people
+
+
 def hits_of(store: Store, matches: np.ndarray, moving: bool = False) -> list[Hit]:
-    """From `MATCH` records. Those of a file that has been removed meanwhile are left out."""
-    files = Files(store).by_id(matches["file"].tolist())
+    """Return the hits of some `MATCH` records, less those of a file that has been removed meanwhile."""
+    files = Files(store).by_id(np.unique(matches["file"]).tolist())
     matches = matches[np.isin(matches["file"], list(files))]
     people, partners = (_people_of(store, files, matches, role) for role in ("track", "partner"))
+    facts = matches[["start", "end", "time", "score", "mirrored"]].tolist()
     return [
-        Hit(person.path, *fields, person, partners.get(row), moving)  # type: ignore[arg-type, call-arg]
-        for row, fields in enumerate(matches[["start", "end", "time", "score", "mirrored"]].tolist())
-        if (person := people.get(row))
+        Hit(person.path, start, end, time, score, mirrored, person, partners.get(row), moving)
+        for row, (start, end, time, score, mirrored) in enumerate(facts)
+        if (person := people.get(row)) and person.path
     ]
 
 
 def _people_of(store: Store, files: dict[int, File], matches: np.ndarray, role: str) -> dict[int, Person]:
-    """By the match's row, whoever's track a field names."""
+    """Return the person whose track a field of the matches names, by the match's row."""
     order = np.lexsort((matches["time"], matches["file"]))
     order, people = order[matches[role][order] > 0], {}
     for first in range(0, len(order), BATCH):
         rows = order[first : first + BATCH]
-        found = people_at(store, files, *(matches[name][rows] for name in ("file", "time", role)))
-        people.update({row: one[0] for row, one in zip(rows.tolist(), found, strict=True) if one})
+        lookups, found = _look_up(store, files, *(matches[name][rows] for name in ("file", "time", role)))
+        people.update(zip(rows[lookups].tolist(), found, strict=True))
     return people

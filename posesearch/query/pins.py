@@ -9,10 +9,11 @@ from posesearch.db.tracks import StoredTracks
 from posesearch.media import TIME_TOLERANCE
 from posesearch.moments import SAME_PERSON
 from posesearch.pose.boxes import iou
-from posesearch.pose.poses import Floats, Ints
+from posesearch.pose.poses import Ints
 from posesearch.pose.tracks import Tracks, ranges
 from posesearch.query.chains import chains
 from posesearch.query.peaks import owners
+from posesearch.query.people import frames_near
 from posesearch.query.sorting import by_group, firsts_of, rows_of
 
 NEAR_IN_TIME = 0.5  # seconds; after indexing again, a person may be missing from the very frame
@@ -22,14 +23,6 @@ NEAR_IN_TIME = 0.5  # seconds; after indexing again, a person may be missing fro
 KNOWN = np.dtype(
     [("file", "i8"), ("time", "f8"), ("start", "f8"), ("end", "f8"), ("bust", "f4", 4), ("right", "?")]
 )
-
-
-def frames_near(tracks: Tracks, rows: Ints, times: Floats) -> Ints:
-    """Return the frame that shows at each time in the piece at each row, or else that piece's nearest."""
-    frames = np.searchsorted(
-        by_group(tracks.piece_of, tracks.times), by_group(rows, times + TIME_TOLERANCE), "right"
-    )
-    return np.maximum(frames - 1, tracks.first_frames[rows])
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,8 @@ from posesearch.query.ranking import MATCH, by_score, rank
 from posesearch.query.sorting import firsts_of, rows_of
 from posesearch.query.spec import SearchOptions
 
-PIECES_A_HIT = 2  # candidates in the first round
-KEYS_A_PIECE = 14  # key poses that are looked up for each candidate piece
+PIECES_A_HIT = 3  # candidates in the first round
+KEYS_A_PIECE = 8  # key poses that are looked up for each candidate piece
 
 
 class PoseScorer:

@@ -105,20 +105,45 @@ class Hit(Mapping[str, Any]):
     @property
     def notes(self) -> list[str]:
         """What a listing says beside the hit, such as "mirrored" and "offline"."""
-        reason = self.offline_reason
-        return ["mirrored"] * self.mirrored + ["offline"] * bool(reason) + [CHANGED] * (reason == CHANGED)
+        return notes_of(self.mirrored, self.offline_reason)
 
     def record(self) -> dict[str, Any]:
         """Return the hit as `query --format json` prints it."""
-        reason = self.offline_reason
-        return {
-            "ref": self.ref,
-            "path": str(self.path),
-            **{name: round(getattr(self, name), 4) for name in ("start", "end", "time", "score")},
-            "mirrored": self.mirrored,
-            "box": rounded(self.person.box),
-            **({"partner_box": rounded(self.partner.box)} if self.partner else {}),
-        } | ({"offline": True, "offline_reason": reason} if reason else {})
+        return hit_records([self])[0]
+
+
+def notes_of(mirrored: bool, offline_reason: str | None) -> list[str]:
+    """Return what a listing says beside a hit."""
+    return (
+        ["mirrored"] * mirrored + ["offline"] * bool(offline_reason) + [CHANGED] * (offline_reason == CHANGED)
+    )
+
+
+def hit_records(hits: Sequence[Hit]) -> list[dict[str, Any]]:
+    """Return each hit as `query --format json` prints it. The disk is asked about each file only once."""
+    if not hits:
+        return []
+    people = [person for hit in hits for person in hit.people]
+    boxes = iter(rounded(Poses(np.stack([person.poses.points[person.row] for person in people])).boxes))
+    one_of_each = {hit.person.content or hit.path: hit for hit in hits}
+    reasons = {source: hit.offline_reason for source, hit in one_of_each.items()}
+    numbers = np.round([(hit.start, hit.end, hit.time, hit.score) for hit in hits], 4).tolist()
+    records = []
+    for hit, (start, end, time, score) in zip(hits, numbers, strict=True):
+        record: dict[str, Any] = {
+            "ref": hit.ref,
+            "path": str(hit.path),
+            "start": start,
+            "end": end,
+            "time": time,
+        }
+        record.update(score=score, mirrored=hit.mirrored, box=next(boxes))
+        if hit.partner:
+            record.update(partner_box=next(boxes))
+        if reason := reasons[hit.person.content or hit.path]:
+            record.update(offline=True, offline_reason=reason)
+        records.append(record)
+    return records
 
 
 class Hits(list[Hit]):
