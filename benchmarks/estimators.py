@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from posesearch.estimators import ESTIMATORS, load_estimator
+from posesearch.estimators import load_estimator
 from posesearch.evaluation.pcp import true_sticks
 from posesearch.media import read_frame
 
@@ -20,7 +20,7 @@ def main() -> None:
     images = [read_frame(path).image for path in list(true_sticks([Path(sys.argv[1])]))[::7]]
     cv2.setNumThreads(1)
     threadpool_limits(1)
-    for name in sys.argv[2:] or ESTIMATORS.built_in:
+    for name in sys.argv[2:] or ("neural", "pictorial", "poselet"):
         estimator = load_estimator(name)
         estimator.estimate(images[0])
         seconds, people = np.zeros((2, len(images)))
