@@ -12,6 +12,7 @@ from posesearch.analysis.counts import Timeline, timelines
 from posesearch.analysis.groups import Counts, Grouping
 from posesearch.analysis.methods import methods_of
 from posesearch.db.ann.index import cache_folder
+from posesearch.db.ann.progress import BuildProgress
 from posesearch.db.audits import Answer
 from posesearch.db.catalog import KEYPOINTS, Catalog, default_path
 from posesearch.db.files import File
@@ -57,16 +58,23 @@ class Library:
         path: The library's file. By default `POSESEARCH_DB`, else `library.db` in the user's data folder.
         estimator: The pose estimator for a new library. A library keeps to the one it began with.
         create: Whether to make the file if it is missing.
+        on_build: Called again and again while a search waits for an ANN index to be built, as the first
+            search for a movement does in a large library. Its argument has a `text`, and a `share` that goes
+            from 0 to 1. By default the text is logged once.
 
     Raises:
         Error: The file is no library, is from a newer release, or holds another estimator's poses.
     """
 
     def __init__(
-        self, path: AnyPath | None = None, estimator: str | None = None, create: bool = True
+        self,
+        path: AnyPath | None = None,
+        estimator: str | None = None,
+        create: bool = True,
+        on_build: Callable[[BuildProgress], None] | None = None,
     ) -> None:
         self.path = resolve_path(Path(path or default_path()))
-        self.catalog = Catalog(self.path, estimator, create)
+        self.catalog = Catalog(self.path, estimator, create, on_build)
         self.store = self.catalog.store
 
     def __enter__(self) -> Self:

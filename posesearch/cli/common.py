@@ -16,6 +16,9 @@ from posesearch.registry import Registry
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+    from rich.progress import Progress
+
+    from posesearch.db.ann.progress import BuildProgress
     from posesearch.library import Library
 
 
@@ -94,6 +97,24 @@ def _import_sqlite_utils() -> None:
             del sys.modules["pandas"]
 
 
+class BuildBar:
+    """An `on_build` callback for `Library` that draws a progress bar on stderr."""
+
+    _bar: Progress
+
+    def __call__(self, progress: BuildProgress) -> None:
+        from rich.console import Console
+        from rich.progress import Progress
+
+        if progress.share == 0:
+            self._bar = Progress(console=Console(stderr=True), transient=True, refresh_per_second=4)
+            self._task = self._bar.add_task(progress.text, total=1)
+            self._bar.start()
+        self._bar.update(self._task, completed=progress.share)
+        if progress.share == 1:
+            self._bar.stop()
+
+
 def open_library(db: Path | None, estimator: str | None = None, create: bool = False) -> Library:
     gc.disable()  # imports make no garbage, and looking for it among them takes a tenth of a query's time
     _import_sqlite_utils()
@@ -102,7 +123,7 @@ def open_library(db: Path | None, estimator: str | None = None, create: bool = F
     gc.freeze()
     gc.set_threshold(100_000)  # hits are many small objects, and none of them is garbage
     gc.enable()
-    return Library(db, estimator, create=create)
+    return Library(db, estimator, create, on_build=BuildBar() if sys.stderr.isatty() else None)
 
 
 def emit(

@@ -5,12 +5,13 @@ import logging
 import os
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from posesearch import estimators
 from posesearch.db.ann.index import AnnIndex
+from posesearch.db.ann.progress import BuildProgress, log_start
 from posesearch.db.audits import StoredAudits
 from posesearch.db.classifiers import StoredClassifiers
 from posesearch.db.files import File, Files, Place
@@ -43,9 +44,17 @@ class Catalog:
         path: The SQLite file.
         estimator: The estimator that the caller insists on, or None for the library's own.
         create: Whether a missing file is made.
+        on_build: Called while a search waits for an ANN index to be built; None logs one line.
     """
 
-    def __init__(self, path: Path, estimator: str | None, create: bool) -> None:
+    def __init__(
+        self,
+        path: Path,
+        estimator: str | None,
+        create: bool,
+        on_build: Callable[[BuildProgress], None] | None = None,
+    ) -> None:
+        self._on_build = on_build or log_start
         self.requested_estimator = estimator and estimators.ESTIMATORS.spelling(estimator)
         self.store = Store(path, create)
         self.files, self.tracks = Files(self.store), StoredTracks(self.store)
@@ -120,7 +129,7 @@ class Catalog:
     def ann_index(self, name: str, descriptor: Descriptor | None = None) -> AnnIndex:
         """Return the ANN index of a registered descriptor, or of the given one under that name."""
         if name not in self._ann_indexes:
-            self._ann_indexes[name] = AnnIndex(self.store, name, descriptor)
+            self._ann_indexes[name] = AnnIndex(self.store, name, descriptor, self._on_build)
         return self._ann_indexes[name]
 
     def places(self, paths: Paths) -> list[Place]:

@@ -1,10 +1,11 @@
 """FAISS files over the key poses: a cache in shards, kept in step with the SQLite file."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 
+from posesearch.db.ann.progress import BuildProgress, log_start, reporting
 from posesearch.db.ann.selection import Part, Selection
 from posesearch.db.ann.shards import Shard
 from posesearch.db.store import Store
@@ -31,9 +32,23 @@ def _positions(shard: Shard, ids: Ints) -> Ints:
 
 
 class AnnIndex:
-    """One descriptor's vectors. New poses go to a new shard, and small shards are merged now and then."""
+    """One descriptor's vectors. New poses go to a new shard, and small shards are merged now and then.
 
-    def __init__(self, store: Store, name: str, descriptor: Descriptor | None = None) -> None:
+    Args:
+        store: The library.
+        name: Of a registered descriptor, or for the one that is given.
+        descriptor: What makes the vectors, if it is not registered.
+        on_build: Called while a search waits for many key poses to be indexed.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        name: str,
+        descriptor: Descriptor | None = None,
+        on_build: Callable[[BuildProgress], None] = log_start,
+    ) -> None:
+        self._name, self._on_build = name, on_build
         self._store, self._tracks = store, StoredTracks(store)
         self._descriptor = descriptor or load_descriptor(name)
         self._folder = cache_folder(store) / f"{name}-v{self._descriptor.version}"
@@ -43,7 +58,7 @@ class AnnIndex:
         self._searches = 0
         self.size = 0  # key poses
 
-    def refresh(self) -> None:
+    def refresh(self, on_build: Callable[[BuildProgress], None] = lambda progress: None) -> None:
         """Cover every stored piece exactly once, building as little as possible."""
         revision = self._store.revision
         touched = [name for name, shard in self._shards.items() if not shard.is_untouched()]
@@ -66,10 +81,10 @@ class AnnIndex:
             covered[_positions(shard, ids)] = True
         missing = sizes[~covered[:-1]]
         shard_of = np.cumsum(missing[:, 1]) // FULL_SHARD
-        for number in np.unique(shard_of):
-            kept.append(
-                Shard.build(self._folder, self._tracks, self._descriptor, missing[shard_of == number])
-            )
+        with reporting(self._name, int(missing[:, 1].sum()), on_build) as advance:
+            for number in np.unique(shard_of):
+                own = missing[shard_of == number]
+                kept.append(Shard.build(self._folder, self._tracks, self._descriptor, own, advance))
         replaced, self._shards = self._shards, {shard.name: shard for shard in kept}
         for name in replaced.keys() - self._shards.keys():
             Shard.delete(self._folder, name)
@@ -99,7 +114,7 @@ class AnnIndex:
 
     def select(self, files: Sequence[int] | None = None, flags: Sequence[str | None] = ()) -> Selection:
         """Return the pieces of all files or of those with these ids, in which some frame has these flags."""
-        self.refresh()
+        self.refresh(self._on_build)
         self._searches += 1
         if self.size > 3 * FULL_SHARD and self._searches % SEARCHES_MAPPED == 0:
             for shard in self._shards.values():

@@ -3,7 +3,7 @@
 import secrets
 import time
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from functools import cached_property
@@ -119,8 +119,18 @@ class Shard:
         return True
 
     @classmethod
-    def build(cls, folder: Path, tracks: StoredTracks, descriptor: Descriptor, sizes: Ints) -> "Shard":
-        """Return a new shard of (N, 2) piece ids and key counts; in memory alone if it cannot be written."""
+    def build(
+        cls,
+        folder: Path,
+        tracks: StoredTracks,
+        descriptor: Descriptor,
+        sizes: Ints,
+        advance: Callable[[int], None],
+    ) -> "Shard":
+        """Return a new shard of (N, 2) piece ids and key counts; in memory alone if it cannot be written.
+
+        `advance` is called with the number of key poses in each block that is done.
+        """
         dimensions = descriptor.describe_keys(tracks.load(sizes[:1, 0], descriptor.needs_pixels)).shape[1]
         shuffled = np.random.default_rng(0).permutation(sizes)
         enough = np.searchsorted(np.cumsum(shuffled[:, 1]), min(SAMPLE_VALUES // dimensions, SAMPLE_KEYS)) + 1
@@ -138,6 +148,7 @@ class Shard:
                 index.add(vectors)
             errors = np.linalg.norm(indexes[0].reconstruct_n(first, len(vectors)) - vectors, axis=1)
             added.append(Summaries.of(block, errors + (np.inf if len(axes) else 0)))
+            advance(len(vectors))
         summaries, moments = Summaries.join(added), list_moments(indexes, sample)
         arrays = vars(summaries) | {"mean": mean, "axes": axes, "moments": moments}
         name = secrets.token_hex(8)
