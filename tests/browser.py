@@ -130,7 +130,7 @@ def page(tabs, browser_name):
     page.set_viewport_size({"width": 1100, "height": 700})
     yield page
     page.goto("about:blank")
-    assert not page.errors
+    assert not page.errors, page.errors
 
 
 def settle(page):
@@ -247,3 +247,7 @@ def is_in_window(page, locator):
     """Return whether all of an element shows without scrolling."""
     box = locator.bounding_box()
     return box["y"] >= 0 and box["y"] + box["height"] <= page.viewport_size["height"]
+
+
+def wait_until_playing(page):
+    page.wait_for_function("() => document.querySelector('video')?.currentTime > 0.1")

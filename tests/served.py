@@ -1,4 +1,4 @@
-"""A running server with a small library, and a browser, for the tests of the page."""
+"""A running server with a small library, for the tests of the page."""
 
 import shutil
 import threading
@@ -31,10 +31,10 @@ class Served:
 
 
 @contextmanager
-def serving(db, copy_of=None):
+def serving(db, copy_of=None, port=0):
     if copy_of:
         shutil.copy(copy_of, db)
-    server = Server(db, port=0)
+    server = Server(db, port)
     thread = threading.Thread(target=server.run, daemon=True)
     thread.start()
     try:

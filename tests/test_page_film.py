@@ -23,6 +23,9 @@ from browser import (
     visit,
 )
 
+from posesearch import Library
+from posesearch.demo.scenes import Actor, Shot, write_film
+
 pytest_plugins = ["browser"]
 
 
@@ -84,6 +87,22 @@ def test_a_film_highlights_only_who_is_searched_for(page, site):
     input_tab(page, "Film").click()
     expect(page.locator(".person")).to_have_count(2)
     expect(highlighted(page)).to_have_count(0)
+
+
+def test_somebody_who_shows_too_little_is_refused_with_a_moment_that_shows_more(page, own_site, tmp_path):
+    stepping_back = Actor(
+        "rest", y=lambda t: max(0.72 - 0.4 * t, 0.3), size=lambda t: max(0.75 - 0.45 * t, 0.28)
+    )
+    film = write_film(tmp_path / "near.mp4", [Shot([stepping_back], 1.6)], size=(480, 360))
+    with Library(own_site.db) as library:
+        library.index(film.path, jobs=1)
+    visit(page, own_site)
+    scrub(page, "near.mp4", 0.04)
+    click_person(page, 1)
+    expect(page.locator(".results")).to_contain_text("This person shows no whole arm or leg")
+    page.get_by_role("button", name="Search with them at").click()
+    assert listed(page)[0][0] == "near.mp4"
+    expect(highlighted(page)).to_have_count(1)
 
 
 def test_a_bad_time_is_explained_and_the_frame_stays(page, site):

@@ -3,7 +3,19 @@
 import re
 
 import numpy as np
-from browser import DANCE, card_action, cards, every_browser, expect, held_back, press, settle, title, visit
+from browser import (
+    DANCE,
+    card_action,
+    cards,
+    every_browser,
+    expect,
+    held_back,
+    press,
+    settle,
+    title,
+    visit,
+    wait_until_playing,
+)
 
 from posesearch import Library
 
@@ -13,10 +25,6 @@ pytest_plugins = ["browser"]
 def play(page, index=0):
     cards(page).nth(index).locator(".open").click()
     return page.get_by_role("dialog")
-
-
-def wait_until_playing(page):
-    page.wait_for_function("() => document.querySelector('video')?.currentTime > 0.1")
 
 
 @every_browser

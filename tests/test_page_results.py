@@ -12,6 +12,7 @@ from browser import (
     cards,
     every_browser,
     expect,
+    give_picture,
     held_back,
     listed,
     press,
@@ -219,21 +220,70 @@ def test_the_timeline_counts_as_the_command_does_and_plays_a_hit(page, own_site,
     expect(page.get_by_role("dialog")).to_contain_text("film.mp4 at 0:09")
 
 
-def test_the_timeline_follows_a_classifier_that_is_saved_again(page, own_site, cli):
+def test_the_timeline_follows_a_classifiers_new_marks(page, own_site, cli):
     with Library(own_site.db) as library:
         library.train("mine", library.query(load_pose("hips"), top=1))
     visit(page, own_site, "classifier=mine&show=timeline")
     before = counted_in_page(page)
     press(page, "Moments")
-    card_action(page, len(listed(page)) - 1, "Right")
-    card_action(page, next(row for row, found in enumerate(listed(page)) if shows("folded", found)), "Right")
-    press(page, "Save as classifier")
-    expect(page.locator(".marks")).to_be_hidden()
+    for count, pose in enumerate(("folded", "shrug"), 2):
+        card_action(page, next(row for row, found in enumerate(listed(page)) if shows(pose, found)), "Right")
+        expect(page.locator(".marks")).to_contain_text(f"{count} right")
     press(page, "Timeline")
     assert counted_in_page(page) == counted_by_command(cli, "--classifier", "mine") != before
     with page.expect_download() as download:
         press(page, "Export the table")
     assert len(download.value.path().read_text("utf-8-sig").splitlines()) == 3
+
+
+def test_a_classifiers_marks_are_stored_shown_taken_back_and_sent_to_a_colleague(page, own_site, tmp_path):
+    def stored(name):
+        with Library(own_site.db) as library:
+            return sorted((row["verdict"], row["ref"]) for row in library.verdicts(name))
+
+    with Library(own_site.db) as library:
+        library.train("mine", library.query(load_pose("hips"), top=1))
+    visit(page, own_site, "classifier=mine")
+    card_action(page, 1, "Wrong")
+    expect(page.locator(".marks")).to_contain_text("1 right, 1 wrong")
+    card_action(page, len(listed(page)) - 1, "Right")
+    expect(page.locator(".marks")).to_contain_text("2 right, 1 wrong")
+    assert [verdict for verdict, _ in stored("mine")] == ["right", "right", "wrong"]
+
+    visit(page, own_site, "classifier=mine")
+    expect(cards(page).locator("[data-verdict=right][aria-pressed=true]")).to_have_count(2)
+    with page.expect_download() as download:
+        press(page, "Download verdicts")
+    download.value.save_as(tmp_path / "theirs.csv")
+    sent = stored("mine")
+    page.locator(".marked .wrong").click()
+    expect(page.locator(".marks")).to_contain_text("2 right, 0 wrong")
+
+    press(page, "Library")
+    page.get_by_label("Table of verdicts").set_input_files(tmp_path / "theirs.csv")
+    expect(title(page)).to_have_text("theirs")
+    assert stored("theirs") == sent
+
+
+def test_conditions_and_framing_give_the_hits_of_the_command_line(page, own_site, cli, demo_query):
+    def by_command(*arguments):
+        hits = json.loads(cli("query", *arguments, "--top", 24, "--format", "json").out)
+        return [(Path(hit["path"]).name, pytest.approx(hit["time"], abs=0.051)) for hit in hits]
+
+    visit(page, own_site)
+    everything = listed(page)
+    expect(page.get_by_text("Same framing")).to_be_hidden()
+    for label, value in (("Facing", "front"), ("Shot size", "full"), ("Least length", "1")):
+        page.get_by_label(label).select_option(value)
+    conditions = ("--facing", "front", "--size", "full", "--min-seconds", 1)
+    assert everything != listed(page) == by_command("--pose", "hips", *conditions)
+
+    visit(page, own_site)
+    give_picture(page, demo_query)
+    expect(title(page)).to_have_text("Your pose")
+    unframed = listed(page)
+    page.get_by_text("Same framing").click()
+    assert unframed != listed(page) == by_command(demo_query, "--framing")
 
 
 def test_the_threshold_goes_where_the_arrow_keys_take_it(page, own_site, cli):

@@ -172,3 +172,30 @@ def test_a_cached_frame_outlasts_its_drive_and_goes_with_its_file(tmp_path, own_
         assert site.get(f"frames/{unseen}/0.000").status_code == 204
         site.call("remove", films=[seen])
         assert not list(tmp_path.glob("**/*.jpg"))
+
+
+@pytest.mark.parametrize("call", ["folder", "add"])
+def test_a_path_with_a_nul_is_refused(site, call):
+    response = site.post(call, path="films\0")
+    assert (response.status_code, "is not a path" in response.json()["error"]) == (400, True)
+
+
+def test_a_folder_whose_name_is_not_unicode_can_be_opened(site, tmp_path):
+    try:
+        (folder := tmp_path / "caf\udce9").mkdir()
+    except OSError:
+        pytest.skip("this file system takes only Unicode names")
+    response = httpx.post(f"{site.url}api/folder", content=json.dumps({"path": str(folder)}), trust_env=False)
+    assert response.json()["path"] == str(folder)
+
+
+def test_the_revision_changes_with_classifiers_and_verdicts_and_with_nothing_else(demo_library):
+    with serving(demo_library.path) as site:
+        first, second = site.call("search", address="pose=hips", top=2)["hits"]
+        revisions = [site.call("status")["revision"] for _ in range(2)]
+        site.call("save_classifier", address=f"pose=hips&right={first['moment']}", name="mine")
+        revisions.append(site.call("status")["revision"])
+        demo_library.mark("mine", wrong=[second["ref"]])
+        revisions.append(site.call("status")["revision"])
+    assert revisions[0] == revisions[1]
+    assert len(set(revisions)) == 3

@@ -2,6 +2,7 @@
 
 A call is a function in a routes module's `CALLS`. It is served as POST /api/NAME, and gets the `AppState`
 and the JSON body's fields, which pydantic checks against its annotations. It returns JSON or a Response.
+A function in `UPLOADS` gets the body itself as `content`, and its other arguments from the query string.
 """
 
 import json
@@ -21,30 +22,36 @@ from starlette.staticfiles import StaticFiles
 
 from posesearch.errors import Error
 from posesearch.web.guard import OriginGuard, TooLarge, limited_body
-from posesearch.web.routes import exports, files, folders, frames, search
+from posesearch.web.records import json_response
+from posesearch.web.routes import exports, files, folders, frames, search, verdicts
 from posesearch.web.state import AppState
 
-CALLS = (*search.CALLS, *frames.CALLS, *files.CALLS, *folders.CALLS, *exports.CALLS)
-MAX_CALL_MEGABYTES, MAX_PICTURE_MEGABYTES = 2, 64
+CALLS = (*search.CALLS, *frames.CALLS, *files.CALLS, *folders.CALLS, *exports.CALLS, *verdicts.CALLS)
+UPLOADS = (*frames.UPLOADS, *verdicts.UPLOADS)
+MAX_CALL_MEGABYTES, MAX_UPLOAD_MEGABYTES = 2, 64
 CACHE_FOREVER = {"Cache-Control": "private, max-age=31536000, immutable"}  # a film's key names its content
 
 
-def json_response(value: Any, status: int = 200) -> Response:
-    """Return JSON that is escaped to ASCII, which also carries a file name that is not valid Unicode."""
-    return Response(json.dumps(value, separators=(",", ":")), status, media_type="application/json")
+async def _call_arguments(request: Request) -> dict[str, Any]:
+    body = await limited_body(request, MAX_CALL_MEGABYTES)
+    try:
+        return {**json.loads(body or b"{}")}  # pydantic's own parser refuses a file name that is not Unicode
+    except (ValueError, TypeError, RecursionError):
+        raise Error("this call takes a JSON object; reload the page") from None
 
 
-def call_route(app: AppState, function: Callable[..., Any]) -> Route:
-    """Return the route of one call."""
+async def _upload_arguments(request: Request) -> dict[str, Any]:
+    return {**request.query_params, "content": await limited_body(request, MAX_UPLOAD_MEGABYTES)}
+
+
+def api_route(app: AppState, function: Callable[..., Any]) -> Route:
+    """Return the route of one call or upload."""
     validated = validate_call(function, config={"arbitrary_types_allowed": True, "allow_inf_nan": False})
+    read_arguments = _upload_arguments if function in UPLOADS else _call_arguments
 
     async def endpoint(request: Request) -> Response:
-        body = await limited_body(request, MAX_CALL_MEGABYTES)
-        try:
-            fields = {**json.loads(body or b"{}")}  # pydantic's own parser refuses such file names
-        except (ValueError, TypeError, RecursionError):
-            raise Error(f"{function.__name__} takes a JSON object; reload the page") from None
-        value = await run_in_threadpool(lambda: validated(app, **fields))
+        arguments = await read_arguments(request)
+        value = await run_in_threadpool(lambda: validated(app, **arguments))
         return value if isinstance(value, Response) else json_response(value)
 
     return Route(f"/api/{function.__name__}", endpoint, methods=["POST"])
@@ -65,10 +72,6 @@ def error_response(request: Request, error: Exception) -> Response:
 def create_app(app: AppState) -> Starlette:
     """Return the ASGI application that serves a library."""
 
-    async def picture(request: Request) -> Response:
-        content = await limited_body(request, MAX_PICTURE_MEGABYTES)
-        return json_response(await run_in_threadpool(frames.picture, app, content))
-
     def frame(request: Request) -> Response:
         try:
             return FileResponse(frames.frame_file(app, **request.path_params), headers=CACHE_FOREVER)
@@ -80,8 +83,7 @@ def create_app(app: AppState) -> Starlette:
 
     mimetypes.add_type("text/javascript", ".js")  # Windows may know it as plain text, which no browser runs
     routes = [
-        *(call_route(app, function) for function in CALLS),
-        Route("/api/picture", picture, methods=["POST"]),
+        *(api_route(app, function) for function in (*CALLS, *UPLOADS)),
         Route("/frames/{film}/{time:float}", frame),
         Route("/clips/{film}/{start:float}/{end:float}", clip),
         Mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True)),

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, get_origin
 from urllib.parse import parse_qs
 
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveInt, model_validator
 
 from posesearch.analysis.counts import Timeline
 from posesearch.errors import Error
@@ -21,7 +21,16 @@ from posesearch.pose.person import Person
 from posesearch.pose.poses import Poses
 from posesearch.pose.skeleton import POINTS
 from posesearch.query.results import Hit, Hits
-from posesearch.query.spec import NOT_FOR_COUNTS, ClassifierQuery, Order, PoseQuery, Query, SearchOptions
+from posesearch.query.spec import (
+    NOT_FOR_COUNTS,
+    ClassifierQuery,
+    Facing,
+    Order,
+    PoseQuery,
+    Query,
+    SearchOptions,
+    Size,
+)
 from posesearch.web.keys import find_file, people_of, ref_of
 
 Verdict = Literal["right", "wrong"]
@@ -51,6 +60,7 @@ class SearchParams(BaseModel):
     moment: str | None = None  # one or two people in a frame, or their movement in a range
     pose: str | None = None  # a named pose
     points: list[Annotated[Poses, BeforeValidator(_unpack_pose)]] = []
+    frame: list[PositiveInt] = Field([], max_length=2)  # the width and height of the picture of `points`
 
     # The moments that are marked, and the keys of the films to search.
     right: list[str] = []
@@ -64,6 +74,10 @@ class SearchParams(BaseModel):
     mirror: bool | None = None
     per_film: int | None = None
     other_shots: bool | None = None
+    facing: Facing | None = None
+    size: Size | None = None
+    min_seconds: float | None = None
+    framing: bool | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -140,7 +154,10 @@ class Search:
                 raise Error(f"there is no pose named {params.pose!r}; choose one from the list")
             return PoseQuery(load_pose(params.pose), params.pose)
         else:
-            people = [Person(pose, number=number) for number, pose in enumerate(params.points, 1)]
+            size = (params.frame[0], params.frame[-1]) if params.frame else None
+            people = [
+                Person(pose, number=number, frame_size=size) for number, pose in enumerate(params.points, 1)
+            ]
         if not people:
             raise Error("this address names no pose; choose one")
         return (
@@ -155,7 +172,7 @@ class Search:
     def refined_query(self) -> ClassifierQuery:
         """Return the query after learning from the marks."""
         right, wrong = (self.marks[verdict].values() for verdict in VERDICTS)
-        return self.library.refine(self.unmarked_query, right, wrong, self.params.parts)
+        return self.library.refine(self.unmarked_query, right, wrong, self.params.parts, self.params.mirror)
 
     @cached_property
     def query(self) -> Query:
@@ -177,6 +194,8 @@ class Search:
         given |= {"films": [file.path for file in files] or None, "min_score": None}
         if self.params.classifier:
             given["parts"] = None  # it keeps those that it was trained with
+        if not (self.params.moment or self.params.frame):
+            given["framing"] = None  # left from an earlier query; this one comes from no frame
         return {name: value for name, value in given.items() if value is not None}
 
     @property

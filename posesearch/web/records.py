@@ -1,6 +1,9 @@
 """Films, people and hits as the JSON that the page receives."""
 
+import json
 from typing import Any
+
+from starlette.responses import Response
 
 from posesearch.library import File, Library
 from posesearch.media.content import CHANGED
@@ -10,6 +13,11 @@ from posesearch.query.results import Hit, printable
 from posesearch.web.keys import key_of, moment_of
 
 Record = dict[str, Any]
+
+
+def json_response(value: Any, status: int = 200) -> Response:
+    """Return JSON that is escaped to ASCII, which also carries a file name that is not valid Unicode."""
+    return Response(json.dumps(value, separators=(",", ":")), status, media_type="application/json")
 
 
 def points_record(points: Floats) -> list[Any]:

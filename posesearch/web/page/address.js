@@ -7,7 +7,7 @@ import { parseMoment } from "./format.js";
 import { packPose, showsParts } from "./skeleton.js";
 import { beginAction, state, update } from "./store.js";
 
-const QUERY = ["pose", "points", "moment", "classifier", "from", "title"];
+const QUERY = ["pose", "points", "moment", "classifier", "from", "frame", "title"];
 const DISPLAY = ["view", "show", "stickmen", "min-score"];
 const TIED_TO_QUERY = ["right", "wrong", "min-score"];
 const FIRST_POSE = "hips";

@@ -26,8 +26,7 @@ const disconnected = h("p.disconnected", { role: "alert", hidden: true }, NOT_RU
 
 function drawTopBar() {
   const { files, seconds, indexing } = state.status;
-  if (isIndexing())
-    fill(summary, spinner, indexing.current ? `Adding ${percent(indexing.share)}` : "Waiting to add");
+  if (isIndexing()) fill(summary, spinner, indexing.share ? `Adding ${percent(indexing.share)}` : "Adding");
   else fill(summary, joinDetails(plural(files, "file"), seconds && formatDuration(seconds)));
   tabs.hidden = summary.hidden = !files;
   disconnected.hidden = state.isConnected;

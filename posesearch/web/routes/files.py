@@ -74,7 +74,7 @@ def films(app: AppState, text: str, videos_only: bool, top: int | None) -> Recor
         }
         for file in files[:top]
     ]
-    return {"count": len(files), "films": records}
+    return {"count": len(files), "offline": sum(file.state == "offline" for file in files), "films": records}
 
 
 def film(app: AppState, film: str) -> Record:

@@ -1,17 +1,17 @@
 """Calls about frames: who is in them, and how they look and play."""
 
 import base64
-import tempfile
 from pathlib import Path
 
 from posesearch import estimate, media
 from posesearch.errors import Error
 from posesearch.estimators import DEFAULT
-from posesearch.pose.parts import in_view
+from posesearch.query.coverage import whole_limbs
 from posesearch.web.keys import file_of, key_of, people_of, ref_of
 from posesearch.web.previews import jpeg
 from posesearch.web.records import Record, film_record, frame_record, points_record
 from posesearch.web.state import AppState
+from posesearch.web.uploads import uploaded_file
 
 MAX_CLIP_SECONDS = 20.0
 
@@ -41,17 +41,11 @@ def picture(app: AppState, content: bytes) -> Record:
     """Return the people in an uploaded picture, and the picture as they were seen in it. Nothing is kept."""
     with app.lookups() as library:
         estimator = DEFAULT if library.has_imported_poses else library.estimator
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder).resolve() / "picture.png"  # whatever its format, it is then read as a picture
-        path.write_bytes(content)
-        try:
-            frame = media.read_frame(path)
-            found = estimate(path, None, estimator)
-        except Error as error:
-            raise Error(str(error).replace(str(path), "this file")) from None
+    with uploaded_file(content, "picture.png") as path:  # whatever its format, it is read as a picture
+        frame, found = media.read_frame(path), estimate(path, None, estimator)
     record = frame_record(found)
     for person, each in zip(found, record["people"], strict=True):
-        each["is_searchable"] = in_view(person.pose) != ["no whole limb"]
+        each["is_searchable"] = bool(whole_limbs(person.pose, None).any())
     image = f"data:image/jpeg;base64,{base64.b64encode(jpeg(frame)).decode()}"
     return record | {"width": frame.size[0], "height": frame.size[1], "image": image}
 
@@ -94,3 +88,4 @@ def playback(app: AppState, moment: str, start: float, end: float) -> Record:
 
 
 CALLS = (people, cuts_and_tracks, playback)
+UPLOADS = (picture,)

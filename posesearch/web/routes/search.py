@@ -1,5 +1,10 @@
 """Calls about poses: searching, counting, the common poses and saving a classifier."""
 
+import re
+
+from starlette.responses import Response
+
+from posesearch import Library, TooLittleShown
 from posesearch.pose.named import named_poses
 from posesearch.pose.poses import SEEN
 from posesearch.pose.skeleton import POINTS
@@ -7,7 +12,14 @@ from posesearch.query.results import Hit
 from posesearch.query.spec import MotionQuery
 from posesearch.web.keys import file_of
 from posesearch.web.params import Search, SearchParams
-from posesearch.web.records import Record, film_record, hit_record, moment_record, points_record
+from posesearch.web.records import (
+    Record,
+    film_record,
+    hit_record,
+    json_response,
+    moment_record,
+    points_record,
+)
 from posesearch.web.state import AppState
 
 MAX_HITS = 2000  # in the grid
@@ -22,12 +34,15 @@ def skeleton(app: AppState) -> Record:
     return {"points": POINTS, "min_visibility": SEEN, "poses": poses}
 
 
-def search(app: AppState, address: SearchParams, top: int) -> Record:
+def search(app: AppState, address: SearchParams, top: int) -> Record | Response:
     """Return a search's best hits, with its query, its marks and notes for the user."""
     top = min(top, MAX_HITS)
     with app.searches() as library:
         search = Search(library, address)
-        hits, query = search.hits(top), search.query
+        try:
+            hits, query = search.hits(top), search.query
+        except TooLittleShown as error:
+            return _too_little_shown(library, error)
         app.previews.expect(
             (hit.person.content.digest, round(hit.time, 3)) for hit in hits if hit.person.content
         )
@@ -48,8 +63,20 @@ def search(app: AppState, address: SearchParams, top: int) -> Record:
             "threshold": search.threshold,
             "marks": marks,
             "removed_films": search.removed_films,
-            "notes": search.notes(),
+            "notes": search.notes() + ([hits.note] if hits.note else []),
         }
+
+
+def _too_little_shown(library: Library, error: TooLittleShown) -> Response:
+    """Refuse a query, with the same person's nearest moment that shows more in place of its REF."""
+    lacking = re.findall(r"shows (no whole .*?); ", str(error))[0]
+    advice = "they show more at another moment" if error.suggestion else "choose somebody who shows more"
+    refusal = {
+        "error": f"this person shows {lacking}; {advice}",
+        "shows_too_little": True,
+        "suggestion": error.suggestion and moment_record(library, error.suggestion),
+    }
+    return json_response(refusal, 400)
 
 
 def _marked_hit_record(search: Search, hit: Hit) -> Record:
@@ -61,12 +88,11 @@ def timelines(app: AppState, address: SearchParams) -> Record:
     with app.scans() as library:
         search = Search(library, address)
         found, threshold = search.timelines(), search.threshold
-        files = {file.path: file for file in library.files()}
     pictures = [bool(timeline.spans) for timeline in found if not timeline.length]
     films = [
-        timeline.record() | {"film": film_record(files[timeline.path]), "spans": timeline.spans}
+        timeline.record() | {"film": film_record(timeline.file), "spans": timeline.spans}
         for timeline in found
-        if timeline.length and timeline.path in files
+        if timeline.length
     ]
     return {"films": films, "pictures": {"all": len(pictures), "hits": sum(pictures)}, "threshold": threshold}
 

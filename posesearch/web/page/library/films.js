@@ -55,7 +55,8 @@ export function filmCard(film, onclick, overlay) {
 }
 
 /**
- * Make a list of files with its filter field. Its `draw()` returns how many files match, or null while it loads.
+ * Make a list of files with its filter field. Its `draw()` returns the `{ count, offline }` of the files that match, or
+ * null while that is not known.
  *
  * @param makeCard Makes one film's card.
  * @param videosOnly Whether to leave pictures out.
@@ -106,7 +107,7 @@ export function filmList(makeCard, videosOnly = false) {
       const { value, error, previous } = films.get(request(top));
       const isSameText = previous?.request.text === text();
       drawCards(value ?? previous?.value, error);
-      return value || isSameText ? count : null;
+      return value ?? (isSameText ? previous.value : null);
     },
   };
 }
@@ -161,7 +162,7 @@ export const pickFilms = (keys) =>
     });
     const searchTicked = button("primary", null, "Search the ticked ones", () => finish([...ticked]));
     function draw() {
-      const count = list.draw();
+      const count = list.draw()?.count;
       fill(searchAll.lastChild, list.text() ? "Search all these" : "Search all films");
       searchAll.disabled = Boolean(list.text()) && !count;
       searchTicked.disabled = !ticked.size;

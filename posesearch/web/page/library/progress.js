@@ -71,7 +71,7 @@ export function progressPanel() {
     fill(title, heading);
     fill(details, text);
     bar.hidden = !isIndexing();
-    if (indexing.current) bar.value = indexing.share;
+    if (indexing.share) bar.value = indexing.share;
     else bar.removeAttribute("value");
     search.hidden = !poses || !state.isConnected;
     stop.hidden = !isIndexing() || indexing.is_stopping;

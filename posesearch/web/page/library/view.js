@@ -7,6 +7,7 @@ import { fill, h } from "../dom.js";
 import { formatDuration, joinDetails, plural } from "../format.js";
 import { openFilm } from "../query/film.js";
 import { untickFilms } from "../search/results.js";
+import { uploadVerdictsButton } from "../search/verdicts.js";
 import { changeLibrary, isIndexing } from "../status.js";
 import { state, whenChanged } from "../store.js";
 import { filmCard, filmList, findMovedFilm, isUnreachable } from "./films.js";
@@ -59,17 +60,19 @@ const classifierChip = (name) =>
 export function libraryView() {
   const [list, progress, greeting] = [filmList(libraryCard), progressPanel(), welcome()];
   const [summary, classifiers] = [h("p.remark"), h(".chips.classifiers")];
-  const removeMatches = button("quiet", "remove", "", () => {
-    const text = list.text();
-    list
-      .all()
-      .then((films) => films.length && removeFilms(films, text))
-      .catch(showError);
-  });
+  const upload = uploadVerdictsButton("From a table of verdicts", (file) => file.name.replace(/\.\w+$/, ""));
+  const removeButton = (keep) =>
+    button("quiet", "remove", "", () => {
+      const text = list.text();
+      const remove = (films) => films.some(keep) && removeFilms(films.filter(keep), text);
+      list.all().then(remove).catch(showError);
+    });
+  const [removeMatches, removeOffline] = [removeButton(() => true), removeButton(isUnreachable)];
   const header = h(
     "header",
     {},
     h(".titles", {}, h("h1", {}, "Library"), summary),
+    removeOffline,
     removeMatches,
     list.filter,
     button("primary", "add", "Add a folder", () => addFolder()),
@@ -90,7 +93,7 @@ export function libraryView() {
 
   const drawClassifiers = whenChanged(() => {
     const names = state.status.classifiers;
-    fill(classifiers, names.length && [h("h3", {}, "Classifiers"), names.map(classifierChip)]);
+    fill(classifiers, h("h3", {}, "Classifiers"), names.map(classifierChip), upload);
   });
 
   function draw() {
@@ -107,12 +110,15 @@ export function libraryView() {
     fill(summary, joinDetails(counts, files && `${estimator} estimator`)).title = path;
     locked.hidden = !is_locked || isIndexing() || !state.isConnected;
     if (isEmpty) greeting.draw();
+    classifiers.hidden = !files;
     progress.draw();
     drawClassifiers(JSON.stringify(state.status.classifiers));
-    const count = list.draw();
+    const { count, offline } = list.draw() ?? {};
+    removeOffline.hidden = !offline;
+    fill(removeOffline.lastChild, `Remove ${offline} offline`);
     removeMatches.hidden = !count || !list.text();
     fill(removeMatches.lastChild, `Remove these ${count}`);
-    if (count !== null) restoreScroll();
+    if (count !== undefined) restoreScroll();
   }
 
   return { label: "Library", element, draw };

@@ -73,7 +73,8 @@ async function follow(mine) {
     updateCamera({ frame, person });
     misses = poses.length ? 0 : misses + 1;
     if (poses.length || misses > MAX_MISSES) {
-      searchFor({ points: poses.map(packPose), from: "camera" }, { poses, isLive: true });
+      const query = { points: poses.map(packPose), from: "camera", frame: [frame.width, frame.height] };
+      searchFor(query, { poses, isLive: true });
       mine.address = state.address;
     }
     if (poses.length && isDue) return turnOff({ phase: "held", frame, person });

@@ -15,9 +15,12 @@ import { choosingHint, peoplePicker, placeholder } from "./people.js";
 const MAX_MEGABYTES = 64; // the server takes no more
 
 /** With nobody, the address says that there is no query, so that no earlier results stay on the screen. */
-function search(people) {
+function search(people, { width, height }) {
   const poses = people.map(({ points }) => points);
-  searchFor({ points: poses.map(packPose), from: "picture" }, { poses });
+  searchFor(
+    { points: poses.map(packPose), from: "picture", frame: poses.length && [width, height] },
+    { poses },
+  );
 }
 
 async function readPicture(file) {
@@ -36,7 +39,7 @@ async function readPicture(file) {
     .catch((error) => ({ error }));
   if (state.picture !== loading) return;
   update({ picture });
-  if (isLastAction()) search(picture.prominent ? [picture.people[picture.prominent - 1]] : []);
+  if (isLastAction()) search(picture.prominent ? [picture.people[picture.prominent - 1]] : [], picture);
 }
 
 /** A picture may be dropped or pasted anywhere on the page. */

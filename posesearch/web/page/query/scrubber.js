@@ -28,14 +28,15 @@ export function scrubber(onseek) {
     "aria-label": "Time in the film",
     oninput: () => seek(slider.valueAsNumber / shown.film.rate),
   });
-  const field = h("input.clock", {
-    "aria-label": "Time",
-    onchange() {
-      const problem = timeError(field.value, shown.film);
-      showError(problem);
-      if (!problem) seek(parseTime(field.value));
-    },
-  });
+  const onkeydown = ({ key }) => key === "Enter" && readField();
+  const field = h("input.clock", { "aria-label": "Time", onchange: readField, onkeydown });
+
+  function readField() {
+    if (field.value === formatTime(shown.time, 2)) return showError(""); // which may be rounded to another frame
+    const problem = timeError(field.value, shown.film);
+    showError(problem);
+    if (!problem) seek(parseTime(field.value));
+  }
 
   function showError(text) {
     fill(error, text);

@@ -6,7 +6,7 @@ import { fill, h, onKeys } from "../dom.js";
 import { formatDuration, formatTime, joinDetails } from "../format.js";
 import { icon } from "../icons.js";
 import { thumbnail } from "../thumbnails.js";
-import { isMarkable, isMarkedRight, setMark } from "./marks.js";
+import { isMarkable, markOf, setMark } from "./marks.js";
 import { isTicked, tick } from "./results.js";
 
 const FILM_STATES = { offline: "offline", changed: "changed since it was indexed" };
@@ -28,7 +28,7 @@ export function hitCard(hit, onplay) {
   const onchange = () => tick(hit, box.checked);
   const box = h("input", { type: "checkbox", tabindex: -1, "aria-label": "Tick for export", onchange });
   const like = () => moreLike(hit);
-  const right = () => setMark(hit, isMarkedRight(hit) ? null : "right");
+  const right = () => setMark(hit, markOf(hit) === "right" ? null : "right");
   const wrong = () => setMark(hit, "wrong");
   const rightButton = iconButton("right", "Right", right, { tabindex: -1, "data-verdict": "right" });
   const actions = h(
@@ -60,7 +60,7 @@ export function hitCard(hit, onplay) {
     fill(name, film.name).title = hit.path;
     fill(details, joinDetails(when, mirrored && "mirrored", FILM_STATES[film.state]));
     fill(score, hit.score.toFixed(2)).classList.toggle("close", hit.score >= threshold);
-    rightButton.ariaPressed = isMarkedRight(hit);
+    rightButton.ariaPressed = markOf(hit) === "right";
     box.checked = isTicked(hit);
   }
 

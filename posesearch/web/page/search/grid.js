@@ -5,6 +5,7 @@ import { state, whenChanged } from "../store.js";
 import { discard } from "../thumbnails.js";
 import { hitCard } from "./card.js";
 import { openPlayer } from "./player.js";
+import { storedVerdicts } from "./verdicts.js";
 
 const REDUCED_MOTION = matchMedia("(prefers-reduced-motion: reduce)");
 
@@ -65,7 +66,7 @@ export function hitGrid() {
       const isFocusFree = document.activeElement === document.body || focusedIndex() >= 0;
       if (hadFocus && isFocusFree) cardList()[0]?.playButton.focus({ preventScroll: true });
       hadFocus = false;
-      drawCards(search, state.ticked, state.address);
+      drawCards(search, state.ticked, state.address, storedVerdicts());
     },
   };
 }

@@ -1,39 +1,46 @@
-// Marking hits right or wrong. The marks stand in the address, and the server ranks again by them.
+// Marking hits right or wrong, by which the server ranks them again.
+//
+// Marks stand in the address until they are saved as a classifier. A classifier's are stored: see verdicts.js.
 
 import { navigate, searchFields, searchFor } from "../address.js";
 import { button } from "../controls.js";
 import { confirm, notify, showError } from "../dialogs.js";
 import { fill, h } from "../dom.js";
+import { formatTime } from "../format.js";
 import { icon } from "../icons.js";
 import { changeLibrary } from "../status.js";
-import { beginAction, state, whenChanged } from "../store.js";
-import { formatTime } from "../format.js";
+import { beginAction, state } from "../store.js";
 import { thumbnail } from "../thumbnails.js";
 import { setTicks, tick, tickedHits } from "./results.js";
+import { downloadVerdictsButton, storedVerdicts, storeVerdict, uploadVerdictsButton } from "./verdicts.js";
+
+const VERDICTS = ["right", "wrong"];
 
 /** Marks teach one person's pose: not a movement, nor how two people stand. */
 export const isMarkable = (hit) => hit.people.length === 1 && !hit.moving;
 
-/** The moments by which a hit may have been marked: its own, and `right`, which an earlier ranking gave it. */
-const momentsOf = (hit) => [hit.moment, hit.right];
+/** Whether a moment in the address is a hit's: its own, or `right`, which an earlier ranking gave it. */
+const isMomentOf = (hit) => (moment) => moment === hit.moment || moment === hit.right;
 
-const hasMark = (hit, verdict) => state.address.getAll(verdict).some((each) => momentsOf(hit).includes(each));
+const unsavedMark = (hit) => VERDICTS.find((verdict) => state.address.getAll(verdict).some(isMomentOf(hit)));
 
-export const isMarkedRight = (hit) => hasMark(hit, "right");
-export const isMarkedWrong = (hit) => hasMark(hit, "wrong");
+/** Return "right", "wrong" or undefined. */
+export const markOf = (hit) => unsavedMark(hit) ?? storedVerdicts()?.by_moment[hit.moment];
 
 /** Mark a hit "right" or "wrong", or with null take its mark back. Giving the same mark again changes nothing. */
 export function setMark(hit, verdict) {
-  if (verdict && hasMark(hit, verdict)) return;
-  const others = (name) => state.address.getAll(name).filter((each) => !momentsOf(hit).includes(each));
+  if (verdict === "wrong") tick(hit, false);
+  if (state.address.has("classifier") && !unsavedMark(hit))
+    return storeVerdict(state.address.get("classifier"), hit.moment, verdict);
+  if (verdict === unsavedMark(hit)) return;
+  const others = (name) => state.address.getAll(name).filter((moment) => !isMomentOf(hit)(moment));
   const marks = { right: others("right"), wrong: others("wrong") };
   marks[verdict]?.push(hit.moment);
-  if (verdict === "wrong") tick(hit, false);
   navigate({ ...marks, "min-score": null });
 }
 
 async function saveClassifier(name) {
-  const warning = `There is a classifier named “${name}” already. Its examples would be lost.`;
+  const warning = `There is a classifier named “${name}” already. It would lose its examples, and keep its marks.`;
   const isAnother = state.status.classifiers.includes(name) && name !== state.address.get("classifier");
   if (isAnother && !(await confirm("Replace the classifier?", warning, "Replace"))) return;
   const isLastAction = beginAction();
@@ -45,49 +52,65 @@ async function saveClassifier(name) {
   setTicks([...listed, ...unlisted]);
 }
 
-function markButton(mark) {
-  const title = `Take back “${mark.verdict}” for ${mark.film.name} at ${formatTime(mark.time, 1)}`;
-  const attributes = { type: "button", title, onclick: () => setMark(mark, null) };
-  return h(`button.${mark.verdict}`, attributes, thumbnail(mark), icon(mark.verdict));
-}
-
-/** Make the strip of marks. Its `draw(marks)` takes those of the server's reply to a search. */
-export function marksBar() {
-  const [count, list] = [h("strong"), h(".marked")];
+function saveForm() {
+  const label = "Name of the classifier";
   const name = h("input", {
-    "aria-label": "Name of the classifier",
+    "aria-label": label,
     placeholder: "Name this pose",
     required: true,
     maxlength: 80,
   });
   const save = h("button.quiet", {}, "Save as classifier");
-
   async function onsubmit(event) {
     event.preventDefault();
     save.disabled = true; // which also keeps Enter from sending the form again
     await saveClassifier(name.value.trim()).catch(showError);
     save.disabled = false;
   }
+  return h("form", { onsubmit }, name, save);
+}
 
-  const element = h(
-    ".marks",
-    { hidden: true },
-    h("p", {}, count, "The results learn from them. Click one to take it back."),
-    h("form", { onsubmit }, name, save),
+function markButton(mark) {
+  const title = `Take back “${mark.verdict}” for ${mark.film.name} at ${formatTime(mark.time, 1)}`;
+  const attributes = { type: "button", title, onclick: () => setMark(mark, null) };
+  return h(`button.${mark.verdict}`, attributes, thumbnail(mark), icon(mark.verdict));
+}
+
+/** Make the strip of marks. Its `draw(unsaved)` takes the marks of the server's reply to a search. */
+export function marksBar() {
+  const [count, explanation, list] = [h("strong"), h("span"), h(".marked")];
+  const summary = h("p", {}, count, explanation);
+  const forUnsaved = [
+    saveForm(),
     button("plain", null, "Clear", () => navigate({ right: null, wrong: null })),
-    list,
-  );
-  const suggestName = whenChanged((classifier) => (name.value = classifier ?? ""));
+  ];
+  const upload = uploadVerdictsButton("Upload verdicts", () => state.address.get("classifier"));
+  const forStored = h(".chips", {}, downloadVerdictsButton(), upload);
+  const element = h(".marks");
   let buttons = new Map();
 
-  function draw(marks) {
+  function drawButtons(marks) {
     const keyOf = ({ verdict, moment }) => verdict + moment;
     buttons = new Map(marks.map((mark) => [keyOf(mark), buttons.get(keyOf(mark)) ?? markButton(mark)]));
     fill(list, [...buttons.values()]);
-    const right = marks.filter(({ verdict }) => verdict === "right").length;
-    fill(count, `Your marks: ${right} right, ${marks.length - right} wrong`);
-    suggestName(state.address.get("classifier"));
-    element.hidden = !marks.length;
+  }
+
+  function draw(unsaved) {
+    const stored = unsaved.length ? null : storedVerdicts();
+    const marks = stored?.latest ?? unsaved;
+    const countOf = (verdict) =>
+      stored?.counts[verdict] ?? marks.filter((mark) => mark.verdict === verdict).length;
+    const effect = stored
+      ? "A mark is stored at once, and overrules the score."
+      : "The results learn from them.";
+    fill(
+      count,
+      `${stored ? "Verdicts" : "Your marks"}: ${countOf("right")} right, ${countOf("wrong")} wrong`,
+    );
+    fill(explanation, effect, marks.length > 0 && " Click one to take it back.");
+    drawButtons(marks);
+    fill(element, summary, stored ? forStored : forUnsaved, marks.length > 0 && list);
+    element.hidden = !stored && !marks.length;
   }
 
   return { element, draw };

@@ -81,6 +81,19 @@ const PER_FILM = [
   ["", "No limit per film"],
   ...["1", "2", "3", "5", "10"].map((n) => [n, `At most ${n} per film`]),
 ];
+const FACINGS = [
+  ["", "Facing any way"],
+  ["front", "From the front"],
+  ["side", "From the side"],
+  ["back", "From behind"],
+];
+const SIZES = [
+  ["", "Any shot size"],
+  ["close", "Close: no hips"],
+  ["medium", "Medium: no knees"],
+  ["full", "Full figure"],
+];
+const LENGTHS = [["", "Any length"], ...["0.5", "1", "2", "5", "10"].map((s) => [s, `At least ${s} s`])];
 const ORDERS = [
   ["", "Closest first"],
   ["time", "In time order"],
@@ -91,10 +104,14 @@ const ORDERS = [
 export function optionsBar() {
   const controls = [
     menu("parts", "Body parts", PARTS, () => !state.address.has("classifier")),
+    menu("facing", "Facing", FACINGS),
+    menu("size", "Shot size", SIZES),
+    menu("min-seconds", "Least length", LENGTHS),
     filmsButton(),
     menu("per-film", "Hits from each film", PER_FILM, isListing),
     menu("order", "Order", ORDERS, isListing),
     mirrorSwitch(),
+    flag("framing", "Same framing", () => state.address.has("moment") || state.address.has("frame")),
     flag("other-shots", "Other shots only", () => state.address.has("moment") && isListing()),
     stickmenSwitch(),
   ];

@@ -9,8 +9,8 @@ import { clamp } from "../skeleton.js";
 import { beginAction, state, update } from "../store.js";
 import { hitTitle, moreLike } from "./card.js";
 import { clipView } from "./clip.js";
-import { isMarkable, isMarkedRight, isMarkedWrong, setMark } from "./marks.js";
 import { stickmenSwitch, toggleStickmen } from "./stickmen.js";
+import { isMarkable, markOf, setMark } from "./marks.js";
 
 const MARGIN = 1; // seconds that play before and after a pose
 const CATCH_UP = 0.25; // seconds in which the query makes up what it is out of step
@@ -174,7 +174,7 @@ function playerDialog() {
     fill(details, `${index + 1} of ${hits.length} · score ${hit.score.toFixed(2)}`);
     [previous.disabled, next.disabled] = [index === 0, index === hits.length - 1];
     right.hidden = wrong.hidden = !isMarkable(hit);
-    [right.ariaPressed, wrong.ariaPressed] = [isMarkedRight(hit), isMarkedWrong(hit)];
+    [right.ariaPressed, wrong.ariaPressed] = [markOf(hit) === "right", markOf(hit) === "wrong"];
   }
 
   followVideo();

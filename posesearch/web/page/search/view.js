@@ -1,6 +1,6 @@
 // The search view: the query panel beside the results.
 
-import { navigate, restoreScroll, searchAfresh } from "../address.js";
+import { navigate, restoreScroll, searchAfresh, searchFor } from "../address.js";
 import { button, emptyState, segments } from "../controls.js";
 import { fill, h, onKeys } from "../dom.js";
 import { capitalize, formatTime, joinDetails, poseName, sentence } from "../format.js";
@@ -45,13 +45,29 @@ function noQueryState(source) {
   return emptyState("Nobody was found in this picture", "Try one that shows a head, shoulders and an arm.");
 }
 
+const visibleLimbsButton = () =>
+  state.address.has("parts") &&
+  button("quiet", null, "Compare the visible limbs", () => navigate({ parts: null }));
+
+/** `suggestion` is the same person at the nearest moment that shows more, if there is one. */
+function tooLittleState({ message, suggestion }) {
+  const goThere = () => searchFor({ moment: suggestion.moment });
+  return emptyState(
+    "Too little is in view",
+    message,
+    suggestion &&
+      button("primary", "search", `Search with them at ${formatTime(suggestion.time, 1)}`, goThere),
+    visibleLimbsButton(),
+  );
+}
+
 /** The ways out of a failed search. All but the last keep its marks. */
 function failedState(error) {
+  if (error.shows_too_little) return tooLittleState(error);
   return emptyState(
     "This search did not work",
     error.message,
-    state.address.has("parts") &&
-      button("quiet", null, "Compare the visible limbs", () => navigate({ parts: null })),
+    visibleLimbsButton(),
     button("quiet", null, "Try again", retrySearch),
     button("quiet", null, "Start afresh", () => searchAfresh()),
   );
