@@ -3,7 +3,9 @@
 import csv
 import json
 import tracemalloc
+from itertools import islice
 
+import numbered
 import numpy as np
 import pandas as pd
 import pytest
@@ -193,3 +195,18 @@ def test_pose_with_a_range_gives_every_frame(request, demo_film, cli, tmp_path, 
 
 def test_a_range_that_is_too_long_points_to_export(demo_library, demo_film, cli):
     assert "posesearch export" in cli("pose", f"{demo_film.path}@0-11:00").err
+
+
+@pytest.mark.parametrize("name", ["openpose/", "poses.json"])
+def test_openpose_reads_back_also_at_a_variable_rate(library, demo_film, tmp_path, name):
+    stamps = [0, 1, 2, 4, 6, 7, 8, 11, 12, 13, 14, 15, 16, 18]
+    path = tmp_path / "phone.mp4"
+    numbered.write(path, list(islice(demo_film.images(), 10, 10 + len(stamps))), stamps=stamps)
+    library.index([path], jobs=1)
+    with Library(tmp_path / "other.db") as other:
+        other.index([path], keypoints=library.export(f"{tmp_path}/{name}"))
+        own, read = (pd.DataFrame(each.table()) for each in (library, other))
+    assert len(own) == 2 * len(stamps) and read.ref.tolist() == own.ref.tolist()
+    joints = [f"{joint}_{axis}" for joint in ("left_wrist", "right_elbow", "nose") for axis in "xy"]
+    assert read[joints].to_numpy() == pytest.approx(own[joints].to_numpy(), abs=0.01)
+    assert read.track.nunique() == 2
