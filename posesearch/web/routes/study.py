@@ -17,7 +17,7 @@ from posesearch.export.rates import save_counts
 from posesearch.library import Answer, Counts, Library
 from posesearch.pose.thumbnails import encoded
 from posesearch.query.spec import AUDIT_SIZE
-from posesearch.web.keys import file_of, people_of
+from posesearch.web.keys import people_of
 from posesearch.web.params import Search, SearchParams
 from posesearch.web.records import Record, moment_record
 from posesearch.web.state import AppState, DrawnAudit
@@ -65,11 +65,10 @@ def facts_table(app: AppState) -> Response:
         return _download("films.csv", lambda path: write_records(path, library.tags()))
 
 
-def poses(app: AppState, films: list[str], suffix: Literal[".csv", ".json"]) -> Response:
-    """Return the poses of some films, or with none named of all, as `posesearch export` writes them."""
+def poses(app: AppState, suffix: Literal[".csv", ".json"]) -> Response:
+    """Return the poses of all films, as `posesearch export` writes them."""
     with app.scans() as library:
-        paths = [file_of(library, key).path for key in films] or None
-        return _download(f"poses{suffix}", lambda path: library.export(path, paths))
+        return _download(f"poses{suffix}", library.export)
 
 
 def _counts(app: AppState, address: SearchParams, by: str | None, unit: str | None) -> Counts:

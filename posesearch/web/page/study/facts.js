@@ -5,7 +5,6 @@ import { button, iconButton } from "../controls.js";
 import { dialog, notify, showError } from "../dialogs.js";
 import { fill, h } from "../dom.js";
 import { plural } from "../format.js";
-import { pickFilms } from "../library/films.js";
 import { resource } from "../resource.js";
 import { download } from "../search/exports.js";
 import { changeLibrary } from "../status.js";
@@ -78,10 +77,8 @@ export const factsTableButton = (kind) =>
   button(kind, "export", "Table of films to fill in", () => download("facts_table", {}, "the films"));
 
 async function exportPoses() {
-  const films = await pickFilms([]);
-  const what = films?.length ? `the poses of ${plural(films.length, "film")}` : "all poses";
-  const suffix = films && (await chooseFormat(`Export ${what}`, POSE_FORMATS));
-  if (suffix) await download("poses", { films, suffix }, what);
+  const suffix = await chooseFormat("Export the poses of all films", POSE_FORMATS);
+  if (suffix) await download("poses", { suffix }, "the poses");
 }
 
 /** Make the library view's row of facts. */
