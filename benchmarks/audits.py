@@ -76,17 +76,21 @@ def coverage(library: Library, people: list[Person], shows: np.ndarray, sample: 
 def main(data: Path, path: Path, sample: int = 60, runs: int = 200) -> None:
     labelled = labelled_people(data, path)
     print(f"{runs} runs, samples of {sample}: coverage (median width, mean truth)")
+    everything = {name: [] for name in ESTIMATES}
     for pose in POSES:
         clear = [(person, shows) for person, moment in labelled if (shows := moment.shows(pose)) is not None]
         with tempfile.TemporaryDirectory() as folder, Library(Path(folder) / "people.db") as library:
             people = fill(library, [person for person, _ in clear])
             results = coverage(library, people, np.array([shows for _, shows in clear]), sample, runs)
+        for name, rows in results.items():
+            everything[name] += [held for held, *_ in rows]
         columns = {name: np.array(rows).T for name, rows in results.items()}
         figures = [
             f"{name} {held.mean():.1%} ({np.median(width):.1%}, {truth.mean():.1%})"
             for name, (held, width, truth) in columns.items()
         ]
         print(f"{pose:7} {len(people)} people  {'  '.join(figures)}", flush=True)
+    print("all poses:", "  ".join(f"{name} {np.mean(held):.1%}" for name, held in everything.items()))
 
 
 if __name__ == "__main__":

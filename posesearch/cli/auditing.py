@@ -78,7 +78,7 @@ def _progress(record: dict[str, Any]) -> str:
     unsure = f", {record['unsure']} of them as unsure" if record["unsure"] else ""
     judged = f"{record['judged']} of {record['sample']} frames are judged{unsure}"
     if record["judged"] < record["sample"]:
-        judged += "; go on in the page (`posesearch serve`), or with -o FILE.csv and then --table FILE.csv"
+        judged += "; go on under Rates in `posesearch serve`, or with -o FILE.csv and then --table FILE.csv"
     elif record["share"] is None:
         judged += ", which leaves a range of scores without an answer; judge some again, or raise --sample"
     return f"The count's share is {percent(record['counted_share'])}. {judged}"

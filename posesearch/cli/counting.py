@@ -28,6 +28,8 @@ def print_counts(counts: Counts, style: str) -> None:
             f"Indexing of {counted(unfinished, 'file')} is unfinished, and only the indexed part is counted; "
             "`posesearch index` goes on"
         )
+    if counts.by and counts.only_pictures and "unit" not in counts.methods:
+        remark("The intervals take each picture as a film; if several are from one, tag its title for --unit")
     if len({timeline.file.is_picture for timeline in counts.timelines if timeline.in_view}) > 1:
         remark("Videos and pictures are added up here: a person in a picture counts as one second")
 

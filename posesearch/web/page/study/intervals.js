@@ -13,6 +13,6 @@ export function intervalBar(value, interval, end) {
   const place = (share) => `${(100 * share) / end}%`;
   const range =
     interval &&
-    styled(h(".range"), { left: place(interval.low), width: place(interval.high - interval.low) });
+    styled(h(".whisker"), { left: place(interval.low), width: place(interval.high - interval.low) });
   return h(".interval", {}, range, styled(h(interval ? ".dot" : ".dot.open"), { left: place(value) }));
 }

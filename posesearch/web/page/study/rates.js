@@ -86,6 +86,14 @@ function ratesTable({ groups, total, only_pictures }) {
   ];
 }
 
+function methodText({ threshold, only_pictures }) {
+  const resampled =
+    only_pictures && !state.address.has("unit")
+      ? "take each picture as a film, and are too narrow if several are from one"
+      : "resample whole films";
+  return `Scores count from ${threshold}, as set in the Timeline. The intervals ${resampled}.`;
+}
+
 function groupingControls() {
   const choose = () =>
     navigate({ by: width.value.trim() ? `${column.value}:${width.value.trim()}` : column.value });
@@ -165,11 +173,7 @@ export function ratesTab() {
     else if (isLive)
       fill(body, emptyState("Hold the pose to count it", "Counting reads every frame of every film."));
     else fill(body, loadingState("Counting in every frame of every film…"));
-    fill(
-      method,
-      value &&
-        `Scores count from ${value.threshold}, as set in the Timeline. The intervals resample whole films.`,
-    );
+    fill(method, value && methodText(value));
   });
 
   function draw() {
