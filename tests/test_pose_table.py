@@ -133,6 +133,14 @@ def test_the_csv_holds_the_table_whatever_the_names(library, cli, tmp_path):
     assert len(pd.read_csv(tmp_path / "poses.csv")) == len(rows) / 2
 
 
+def test_an_export_names_an_unfinished_film(library, cli, tmp_path):
+    library.catalog.files.restart(library.file(add_film(library, "a.mp4", [[piece(held("rest", 2))]])))
+    code, _, err = cli("export", "-o", tmp_path / "poses.json")
+    assert (
+        code == 0 and "a.mp4 is unfinished" in err and json.loads((tmp_path / "poses.json").read_text()) == []
+    )
+
+
 def test_an_export_replaces_nothing_of_the_users(demo_library, cli, tmp_path):
     (tmp_path / "own").mkdir()
     for own, output in ((tmp_path / "own.csv",) * 2, (tmp_path / "own" / "notes.txt", tmp_path / "own")):
@@ -175,7 +183,8 @@ def test_openpose_gets_a_file_for_every_frame(demo_library, demo_film, cli, tmp_
 def test_openpose_keeps_empty_frames_and_films_of_one_name_apart(library, tmp_path):
     add_film(library, "a/x.mp4", [[piece(held("hips", 2), start=0.08)]])
     add_film(library, "b/x.mp4", [[piece(held("rest", 3))]])
-    files = sorted(library.export(f"{tmp_path}/out/").iterdir())
+    (tmp_path / "out").mkdir()
+    files = sorted(library.export(tmp_path / "out").iterdir())
     assert [len(json.loads(file.read_text())["people"]) for file in files] == [0, 0, 1, 1, 1, 1, 1]
 
 

@@ -13,8 +13,10 @@ from posesearch.refs import Paths
 
 
 def arrays(catalog: Catalog, films: Paths | None, descriptor_name: str | None) -> dict[str, Any]:
-    """A row for each pose: `film` (a position in `paths`), `shot`, `track`, `time`, `key` (false where the
-    pose is interpolated), `points`, `stickman` and, with a descriptor, `vectors`.
+    """Return arrays by name, with a row for each person in each frame.
+
+    They are `film` (a position in `paths`), `shot`, `track`, `time`, `key` (false where the pose is
+    interpolated), `points`, `stickman` and, with a descriptor, `vectors`.
     """
     descriptor = None
     if name := descriptor_name and DESCRIPTORS.spelling(descriptor_name):
@@ -39,7 +41,9 @@ def arrays(catalog: Catalog, films: Paths | None, descriptor_name: str | None) -
         return table | ({"vectors": descriptor.describe(poses)} if descriptor and len(poses) else {})
 
     stored = catalog.tracks
-    batches = stored.batches(files or ids.tolist(), bool(descriptor and descriptor.needs_pixels))
+    batches = stored.batches(
+        ids.tolist() if files is None else files, bool(descriptor and descriptor.needs_pixels)
+    )
     tables = [columns(tracks) for tracks in batches if len(tracks)] or [columns(stored.load([]))]
     joined = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
     return joined | {"paths": np.array([str(file.path) for file in known]), "point_names": np.array(POINTS)}

@@ -74,10 +74,13 @@ def pose(ref: Ref, output: str | None, draw: str, estimator: str | None, db: Pat
 )
 @common.where_option
 @common.db_option
-def export(paths: tuple[Path, ...], output: str, where: tuple[str, ...], db: Path | None) -> None:
+@common.format_option
+def export(paths: tuple[Path, ...], output: str, where: tuple[str, ...], db: Path | None, style: str) -> None:
     """Write a row for each person in each frame.
 
     PATHS are indexed files and folders; by default, the whole library.
     """
     with open_library(db) as library:
-        remark(f"Wrote {library.export(output, paths or None, where)}")
+        written = library.export(output, paths or None, where)
+    remark(f"Wrote {written}")
+    emit(style, {"path": str(written)}, [])

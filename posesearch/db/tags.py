@@ -61,9 +61,13 @@ class Tags:
         Raises:
             Error: No file has such a column.
         """
-        key, headings = name_key(column), self.columns()
-        exact = [name for name in headings if name_key(name) == key]
-        found = exact or [name for name in headings if name_key(re.split(r"[(\[]", name)[0]) == key]
+        key = name_key(column)
+        if exact := self._store.value(
+            "SELECT name FROM tags JOIN files USING (digest) WHERE key = ? LIMIT 1", [key]
+        ):
+            return exact
+        headings = self.columns()
+        found = [name for name in headings if name_key(re.split(r"[(\[]", name)[0]) == key]
         if len(found) == 1:
             return found[0]
         if not headings:

@@ -139,8 +139,12 @@ def drafting_folder(folder: Path) -> Iterator[Path]:
     Raises:
         Error: The folder cannot be written, or is not empty.
     """
-    with _write_errors(folder), scratch_folder(folder.parent) as drafts:
+    with _write_errors(folder), scratch_folder(folder if folder.is_dir() else folder.parent) as drafts:
         yield drafts
-        if folder.exists():
-            folder.rmdir()
-        drafts.rename(folder)
+        if not folder.exists():
+            drafts.rename(folder)
+            return
+        if any(entry not in drafts.parents for entry in folder.iterdir()):
+            raise Error(f"{folder} is not empty; name a new folder")
+        for draft in drafts.iterdir():  # the folder itself stays, as it may be a drive or a shell's own
+            draft.rename(folder / draft.name)

@@ -1,5 +1,6 @@
 """The poses themselves, as a CSV table or as OpenPose's JSON, written a block at a time."""
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -17,6 +18,8 @@ from posesearch.refs import AnyPath
 
 SUFFIXES = (".csv", ".json", FOLDER)
 
+log = logging.getLogger(__name__)
+
 
 def save_poses(path: AnyPath, files: Sequence[File], tables: Iterable[PoseTable], indexed: Indexed) -> Path:
     """Write the rows of some files in the form that the path's suffix names, and return the resolved path.
@@ -25,6 +28,9 @@ def save_poses(path: AnyPath, files: Sequence[File], tables: Iterable[PoseTable]
         Error: The path has another suffix, cannot be written, or holds something of the user's.
     """
     place, kind = check_output(path, indexed, SUFFIXES), output_suffix(path)
+    if unfinished := [file.path.name for file in files if file.resume_at is not None]:
+        more = f" and {len(unfinished) - 1} more" * (len(unfinished) > 1)
+        log.warning("Indexing of %s%s is unfinished; only the indexed part is written", unfinished[0], more)
     if kind == FOLDER:
         if place.is_dir() and any(place.iterdir()):
             raise Error(f"{place} is not empty; name a new folder for OpenPose's files, or a .json file")

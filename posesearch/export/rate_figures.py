@@ -11,7 +11,6 @@ import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, fontManager
-from matplotlib.ticker import PercentFormatter
 
 from posesearch.errors import Error
 from posesearch.export.fonts import fallback_for
@@ -95,8 +94,10 @@ def _plot(axes: Axes, rows: Sequence[Row]) -> None:
         words = "never in view" if row["share"] is None else percent(row["share"])
         if "films" in row:
             words += f"  (n = {row['films']:,})"
-        axes.annotate(words, (1, place), (8, 0), axes.get_yaxis_transform(), "offset points", va="center")
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.annotate(
+            words, (1, place), (8, 0), axes.get_yaxis_transform(), "offset points", va="center_baseline"
+        )
+    axes.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     axes.locator_params("x", nbins=6, steps=[1, 2, 5, 10])
     axes.tick_params("y", length=0, pad=7)
     axes.grid(axis="x", color="0.88", linewidth=0.6)
@@ -112,7 +113,7 @@ def _notes(rows: Sequence[Row]) -> list[str]:
     if any(row.get("low") is not None and not _has_interval(row) for row in rows):
         notes.append("Open dots: too few films for an interval.")
     if any("unfinished" in row for row in rows):
-        notes.append("* Not wholly indexed.")
+        notes.append("*\N{NO-BREAK SPACE}Not wholly indexed.")
     return notes
 
 
