@@ -27,7 +27,6 @@ from posesearch.demo import Actor, Shot, write_film, write_picture
 from posesearch.demo.figures import LOOKS
 from posesearch.export import (
     SUFFIXES,
-    Hits,
     check_output,
     export_hits,
     fonts,
@@ -42,7 +41,7 @@ from posesearch.pose.named import load_pose
 from posesearch.pose.person import Person, portrait_of
 from posesearch.pose.skeleton import PART
 from posesearch.pose.thumbnails import BACKGROUND, crop_window, thumbnails
-from posesearch.query.results import Hit
+from posesearch.query.results import Hit, Hits
 from posesearch.refs import Ref
 
 

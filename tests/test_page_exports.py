@@ -28,7 +28,7 @@ def tick_first(page, count):
 
 def wait_for_preview(page, seconds):
     script = """(seconds) => {
-        const video = document.querySelector(".cut video");
+        const video = document.querySelector(".cut-preview video");
         return video?.currentTime > 0 && Math.abs(video.duration - seconds) < 0.03;
     }"""
     page.wait_for_function(script, arg=seconds)
@@ -42,8 +42,9 @@ def test_a_match_cut_is_previewed_and_exported_with_the_same_options(page, site)
     page.get_by_label("Length of each clip").select_option("0.2")
     press(page, "Preview")
     wait_for_preview(page, 0.6)
+    assert page.get_by_label("Preview of the cut").bounding_box()["width"] > 600
     page.get_by_label("Length of each clip").select_option("1.5")
-    expect(page.locator(".cut .remarks")).to_contain_text("Shorter than 1.5 s, since the shot is")
+    expect(page.locator(".cut-preview .remarks")).to_contain_text("Shorter than 1.5 s, since the shot is")
     page.get_by_label("Length of each clip").select_option("0.2")
     clips = ElementTree.parse(exported(page, "Final Cut and Resolve")).findall(".//asset-clip")
     assert [(clip.get("duration"), len(clip.findall("adjust-transform"))) for clip in clips] == [

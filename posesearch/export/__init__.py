@@ -11,14 +11,12 @@ from posesearch.export.saving import (
     save_hits,
     save_people,
 )
-from posesearch.query.results import Hits
 
 __all__ = [
     "PICTURES",
     "SUFFIXES",
     "Export",
     "ExportOptions",
-    "Hits",
     "check_output",
     "export_hits",
     "save_filters",

@@ -103,8 +103,12 @@ class Cut:
     rate: Fraction
 
 
-def plan_cut(job: ExportJob) -> Cut:
+def plan_cut(job: ExportJob, can_align: bool = True) -> Cut:
     """Return the cut of a job's hits, held and aligned as it asks. Its remarks say what could not be done.
+
+    Args:
+        job: The export.
+        can_align: False for a format that has no transforms.
 
     Raises:
         Error: No hit's footage can be read.
@@ -115,7 +119,9 @@ def plan_cut(job: ExportJob) -> Cut:
     if hold := job.options.hold:
         short = [clip for clip in clips if clip.segment.end - clip.segment.start < hold - 0.5 / rate]
         remark_on(job, short, f"Shorter than {hold:g} s, since the shot is")
-    return Cut(_aligned(job, clips, canvas) if job.options.align else clips, canvas, rate)
+    if job.options.align and can_align:
+        clips = _aligned(job, clips, canvas)
+    return Cut(clips, canvas, rate)
 
 
 def remark_on(job: ExportJob, clips: Sequence[Clip], fact: str) -> None:

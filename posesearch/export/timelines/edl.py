@@ -18,7 +18,7 @@ MAX_TITLE = 70
 
 def write_edl(path: Path, job: ExportJob) -> None:
     """Write a list or, for more than `MAX_EVENTS` clips, several whose record times follow one another."""
-    cut = plan_cut(job)
+    cut = plan_cut(job, can_align=False)
     rate = timecode_rate(cut.rate)
     remark_on_rates(job, cut, rate, "An EDL")
     if job.options.align:

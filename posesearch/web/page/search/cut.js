@@ -65,5 +65,5 @@ export function cutPanel(fields) {
     drawPreview(value, error, isLoading);
   }
 
-  return { element: h(".cut", {}, h(".chips", {}, align, hold, previewButton), preview), draw, release };
+  return { element: h(".cut-options", {}, h(".chips", {}, align, hold, previewButton), preview), draw, release };
 }
