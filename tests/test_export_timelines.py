@@ -9,7 +9,7 @@ from urllib.request import url2pathname
 
 import numpy as np
 import pytest
-from cuttable import FILM, NTSC, PAL, frame_numbers, hit, numbered_film
+from cuttable import FILM, NTSC, PAL, frame_numbers, hit, numbered_film, picture_hit
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -332,3 +332,14 @@ def test_rounding_a_clip_to_a_timelines_rate_never_takes_a_frame_of_the_next_sho
             for frame in range(int(item.findtext("in")), int(item.findtext("out")))
         ]
         assert first <= shown[0] and shown[-1] < first + 7 and len(shown) >= 5
+
+
+def test_a_premiere_timeline_has_sound_under_the_clips_whose_films_have_some(films, tmp_path):
+    hits = [
+        hit(films[FILM], FILM, 0, 10),
+        picture_hit(tmp_path / "still.png"),
+        hit(films[FILM], FILM, 20, 25),
+    ]
+    (sound,) = otio.adapters.read_from_file(str(save_hits(tmp_path / "cut.xml", hits))).audio_tracks()
+    ranges = [clip.range_in_parent() for clip in sound.find_clips()]
+    assert [(r.start_time.to_frames(), r.duration.to_frames()) for r in ranges] == [(0, 10), (58, 5)]

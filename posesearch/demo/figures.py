@@ -21,6 +21,8 @@ WHITE, INK = (245, 243, 238), (38, 30, 30)
 
 @dataclass(frozen=True)
 class Look:
+    """The colours and hair by which one drawn person differs from another."""
+
     skin: Colour
     hair: Colour
     shirt: Colour
@@ -40,11 +42,12 @@ LOOKS = (
 
 
 def shade(colour: Colour, factor: float) -> Colour:
+    """Return a colour made darker, or with a factor above 1 lighter."""
     return tuple(min(255.0, value * factor) for value in colour)
 
 
 def oval(centre: complex, width: float, height: float) -> np.ndarray:
-    """An outline, from the two radii."""
+    """Return an ellipse's outline, from its centre and two radii."""
     return centre + width * CIRCLE.real + 1j * height * CIRCLE.imag
 
 
@@ -55,7 +58,7 @@ def fill(image: Image, outline: Iterable[complex], colour: Colour, convex: bool 
 
 
 class Figure:
-    """One pose on one image. Lengths are in torso lengths."""
+    """Paints one pose on one image. Lengths are in torso lengths."""
 
     def __init__(self, image: Image, pose: Poses, look: Look) -> None:
         self._image, self._look, self._unit = image, look, float(pose.torso_length[0])
@@ -63,6 +66,7 @@ class Figure:
         self._known = dict(zip(POINTS, pose.points[0, :, 3] > 0, strict=True))
 
     def draw(self) -> None:
+        """Paint the whole person, from the back to the front."""
         if self._look.long_hair:
             self._on_head([*oval(-0.03j, 0.2, 0.23), -0.22 + 0.33j, 0.22 + 0.33j], self._look.hair)
         for side in ("left", "right"):
@@ -73,14 +77,14 @@ class Figure:
             self._arm(side)
 
     def _limb(self, joints: list[complex], radii: list[float], colour: Colour) -> None:
-        """Tapering segments with a darker rim, which shows one limb in front of another."""
+        """Paint tapering segments with a darker rim, which shows one limb in front of another."""
         for rim, paint in ((0.014, shade(colour, 0.72)), (-0.008, colour)):
             discs = [at + (r + rim) * self._unit * CIRCLE for at, r in zip(joints, radii, strict=True)]
             for first in range(len(discs) - 1):
                 fill(self._image, np.concatenate(discs[first : first + 2]), paint, convex=True)
 
     def _end(self, side: str, name: str, joint: complex, inner: complex) -> complex:
-        """A hand's or foot's tip; straight on from its limb in a pose that has none."""
+        """Return a hand's or foot's tip; straight on from its limb in a pose that has none."""
         return self._at[f"{side}_{name}"] if self._known[f"{side}_{name}"] else joint + 0.27 * (joint - inner)
 
     def _leg(self, side: str) -> None:

@@ -35,14 +35,14 @@ BONES = STICK_ENDS[LIMBS].tolist() + [
 
 
 def figure(pose: Pose) -> Poses:
-    """With the neck at the origin and a torso of length 1."""
+    """Return a pose with the neck at the origin and a torso of length 1."""
     poses = named_poses()[pose].figure if isinstance(pose, str) else pose
     scale = 1 / float(poses.torso_length[0])
     return poses.transformed(scale, -scale * poses.at("neck")[0])
 
 
 def blend(first: Pose, second: Pose, share: float) -> Poses:
-    """The pose part of the way from one to another. Limbs swing about their joints, the shorter way."""
+    """Return the pose part of the way from one to another. Limbs swing about their joints, the short way."""
     both = Poses.join([figure(first), figure(second)])
     table = both.between(np.array([np.clip(share, 0, 1)])).points
     ends, places = both.points[..., :2] @ [1, 1j], table[0, :, :2] @ [1, 1j]
@@ -54,7 +54,7 @@ def blend(first: Pose, second: Pose, share: float) -> Poses:
 
 
 def moves(keys: dict[float, Pose]) -> Callable[[float], Poses]:
-    """Poses by the time at which each is reached, eased into one another. Repeat a pose to hold it."""
+    """Return a movement through poses, given by the time at which each is reached. Repeat one to hold it."""
     times = sorted(keys)
 
     def at(time: float) -> Poses:
@@ -67,8 +67,9 @@ def moves(keys: dict[float, Pose]) -> Callable[[float], Poses]:
 
 @dataclass(frozen=True)
 class Actor:
-    """`x` and `y` place the neck and `size` is the torso's length, in shares of the width (x) or height.
+    """A drawn person, with their pose and their place in the picture.
 
+    `x` and `y` place the neck and `size` is the torso's length, in shares of the width (x) or height.
     The defaults show the whole body; `size=0.4, y=0.4` is a medium shot. `look` numbers the seven people.
     The pose and the three numbers may each be a function of the seconds since the shot began.
     """
@@ -81,7 +82,7 @@ class Actor:
     mirrored: bool = False
 
     def at(self, time: float = 0.0, size: tuple[int, int] = SIZE) -> Poses:
-        """The true pose in the pixels of a picture."""
+        """Return the true pose in the pixels of a picture."""
         pose = figure(self.pose(time) if callable(self.pose) else self.pose)
         x, y, torso = (value(time) if callable(value) else value for value in (self.x, self.y, self.size))
         return (pose.mirrored() if self.mirrored else pose).transformed(
@@ -91,7 +92,10 @@ class Actor:
 
 @dataclass(frozen=True)
 class Shot:
-    """Later actors stand in front. Without a `set`, each shot of a film gets the next of the six."""
+    """Some seconds of actors before a background. Later actors stand in front.
+
+    Without a `set`, each shot of a film gets the next of the six backgrounds.
+    """
 
     actors: Sequence[Actor] = ()
     seconds: float = 1.0
@@ -99,6 +103,7 @@ class Shot:
 
 
 def draw(actors: Sequence[Actor], time: float = 0.0, size: tuple[int, int] = SIZE, set: int = 0) -> Image:
+    """Return a picture of some actors at a time, before the background numbered `set`."""
     image = draw_set(set, size).copy()
     for actor in actors:
         Figure(image, actor.at(time, size), LOOKS[actor.look % len(LOOKS)]).draw()
@@ -122,19 +127,22 @@ class Film:
 
     @property
     def seconds(self) -> float:
+        """The film's length."""
         return self.cuts[-1]
 
     def shot_at(self, time: float) -> int:
+        """Return the number of the shot that shows at a time."""
         return int(np.searchsorted(self.cuts[1:-1], time + TIME_TOLERANCE))
 
     def poses(self, time: float) -> Poses:
-        """Everybody's true pose at a time, in the order of the shot's actors."""
+        """Return everybody's true pose at a time, in the order of the shot's actors."""
         number = self.shot_at(time)
         return Poses.join(
             [actor.at(time - self.cuts[number], self.size) for actor in self.shots[number].actors]
         )
 
     def images(self) -> Iterator[Image]:
+        """Yield each frame."""
         for number, shot in enumerate(self.shots):
             for frame in range(round(shot.seconds * self.rate)):
                 yield draw(
@@ -145,7 +153,7 @@ class Film:
 def write_picture(
     path: str | PathLike[str], *actors: Actor | str, size: tuple[int, int] = SIZE, set: int = 0
 ) -> Path:
-    """A picture in the format that its suffix names. A pose's name stands for one actor in the middle."""
+    """Write a picture in its suffix's format. A pose's name stands for an actor in the middle."""
     cast = [Actor(actor) if isinstance(actor, str) else actor for actor in actors]
     PIL.Image.fromarray(draw(cast, 0.0, size, set)).save(path)
     return Path(path)
@@ -154,7 +162,7 @@ def write_picture(
 def write_film(
     path: str | PathLike[str], shots: Sequence[Shot], size: tuple[int, int] = SIZE, rate: Fraction | int = 25
 ) -> Film:
-    """A silent H.264 film in an MP4 file."""
+    """Write shots as a silent H.264 film in an MP4 file, and return it with its script."""
     from posesearch.media.encoding import write_video
 
     film = Film(Path(path), shots, size, Fraction(rate))

@@ -60,9 +60,10 @@ HELD = {
 
 
 def write_demo_film(path: Path, size: tuple[int, int] = (960, 540)) -> Film:
+    """Write the film of `SHOTS`."""
     return write_film(path, SHOTS, size)
 
 
 def write_demo_query(path: Path) -> Path:
-    """Somebody who is not in the film, with their hands on their hips."""
+    """Write a picture of somebody who is not in the film, with their hands on their hips."""
     return write_picture(path, Actor("hips", y=0.27, size=0.25, look=5), size=(720, 540), set=2)

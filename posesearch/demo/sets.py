@@ -21,7 +21,7 @@ SETS: tuple[tuple[Colour, Colour, bool], ...] = (
 
 @lru_cache(maxsize=8)
 def draw_set(number: int, size: tuple[int, int]) -> Image:
-    """The caller copies it before drawing on it."""
+    """Return one of the `SETS` as a background. It is cached, so copy it before drawing on it."""
     (wall, ground, outdoors), (width, height) = SETS[number % len(SETS)], size
     rows = np.linspace(0, 1, height)[:, None, None]
     column = np.where(

@@ -13,7 +13,7 @@ FRAME, GAP = (255, 214, 10), 12
 
 
 def filter_picture(model: PartModel) -> Image:
-    """The root filter; then, if it has parts, those laid over it, and what moving each one costs."""
+    """Return panels of the root filter and, if there are parts, of those and what moving each one costs."""
     root = glyphs(model.root, 2 * GLYPH)
     panels = [root]
     if len(model.parts):
@@ -35,7 +35,7 @@ def filter_picture(model: PartModel) -> Image:
 
 
 def glyphs(weights: Floats, side: int) -> Image:
-    """In each cell of an (R, C, 31) filter, a stroke along each edge that it favours."""
+    """Return an (R, C, 31) filter as a picture: in each cell, a stroke along each edge that it favours."""
     favoured = weights[..., : DIRECTIONS + ORIENTATIONS].reshape(*weights.shape[:2], 3, ORIENTATIONS).sum(2)
     strokes = np.zeros((ORIENTATIONS, side, side), np.uint8)
     for stroke, angle in zip(strokes, np.arange(ORIENTATIONS) * np.pi / ORIENTATIONS, strict=True):

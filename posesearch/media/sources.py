@@ -26,7 +26,7 @@ class Source:
         first: When the first frame shows, in seconds. The sound may start earlier.
         seconds: Its length as the header states it, or 0.
         timecode: That of the first frame, where a camera or an editor recorded one.
-        has_sound: Whether it has a sound track that can be decoded.
+        channels: Of its first sound track that can be decoded, or 0.
     """
 
     size: tuple[int, int]
@@ -34,7 +34,12 @@ class Source:
     first: float = 0.0
     seconds: float = 0.0
     timecode: Timecode | None = None
-    has_sound: bool = False
+    channels: int = 0
+
+    @property
+    def has_sound(self) -> bool:
+        """Whether it has a sound track that can be decoded."""
+        return self.channels > 0
 
     @property
     def origin(self) -> int:
@@ -65,5 +70,6 @@ def read_source(path: Path) -> Source:
         timecode = next(filter(None, (Timecode.parse(label, rate) for label in labels)), None)
         whole = (container.duration or 0) / av.time_base - frame.time
         seconds = stream.duration * video.tick if stream.duration else max(whole, 0.0)
-        has_sound = any(sound.codec_context for sound in container.streams.audio)
-        return Source(frame.size, rate, frame.time, seconds, timecode, has_sound)
+        sounds = (sound.codec_context for sound in container.streams.audio)
+        channels = next((max(codec.channels, 1) for codec in sounds if codec), 0)
+        return Source(frame.size, rate, frame.time, seconds, timecode, channels)

@@ -16,7 +16,7 @@ _COLOURS = {
     "shin": (60, 220, 90),
 }
 COLOURS = [_COLOURS[part.removeprefix("left_").removeprefix("right_")] for part in PARTS]
-RIM, WHITE, FAINT = (16, 16, 20), (240, 240, 240), (84, 88, 98)
+OUTLINE, WHITE, FAINT = (16, 16, 20), (240, 240, 240), (84, 88, 98)
 GIRDLES = np.array([points("left_shoulder", "right_shoulder"), points("left_hip", "right_hip")])
 SUBPIXEL = 4  # bits
 
@@ -39,20 +39,22 @@ def draw_stickmen(image: Image, poses: Poses, faint: bool = False) -> None:
         for girdle in girdles[girdles[..., 3].min(1) >= SEEN]:
             _line(image, girdle[:, :2], WHITE, max(1, width // 3))
         for part in np.flatnonzero(seen):
-            _line(image, sticks[part], RIM, width + 2)
+            _line(image, sticks[part], OUTLINE, width + 2)
         for part in np.flatnonzero(seen):
             _line(image, sticks[part], COLOURS[part], width)
 
 
 def draw_numbers(image: Image, poses: Poses, numbers: list[int]) -> None:
-    """A numbered disc on each chest, where it hides no face, and within the image."""
+    """Draw a numbered disc on each chest, where it hides no face, and within the image."""
     radius = max(9, round(max(image.shape) / 55))
     chests = 0.75 * poses.at("neck") + 0.25 * poses.at("pelvis")
     places = chests.clip(radius + 2, np.array(image.shape[1::-1]) - radius - 2).astype(int).tolist()
     for (x, y), number in zip(places, numbers, strict=True):
-        cv2.circle(image, (x, y), radius + 2, RIM, cv2.FILLED, cv2.LINE_AA)
+        cv2.circle(image, (x, y), radius + 2, OUTLINE, cv2.FILLED, cv2.LINE_AA)
         cv2.circle(image, (x, y), radius, WHITE, cv2.FILLED, cv2.LINE_AA)
         font = cv2.FONT_HERSHEY_SIMPLEX, radius / (19 if number < 10 else 24)
         weight = max(1, radius // 7)
         (width, height), _ = cv2.getTextSize(str(number), *font, weight)
-        cv2.putText(image, str(number), (x - width // 2, y + height // 2), *font, RIM, weight, cv2.LINE_AA)
+        cv2.putText(
+            image, str(number), (x - width // 2, y + height // 2), *font, OUTLINE, weight, cv2.LINE_AA
+        )

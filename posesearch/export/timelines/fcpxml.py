@@ -82,7 +82,7 @@ class _Resources:
         if not len(asset):
             add(asset, "media-rep", kind="original-media", src=path.as_uri())
         if source.has_sound:
-            asset.set("hasAudio", "1")
+            asset.attrib.update(hasAudio="1", audioSources="1", audioChannels=str(source.channels))
         if source.rate:
             self._lengths[path] = max(self._lengths.get(path, 0), clip.file_frames(source.rate))
             asset.set("start", _source_time(clip, 0, source.rate))

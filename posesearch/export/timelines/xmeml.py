@@ -17,6 +17,8 @@ from posesearch.media.reframing import Size, fit_scale
 from posesearch.media.timecode import Timecode, base_of, timecode_rate
 from posesearch.query.results import printable
 
+MAX_CHANNELS = 2  # of sound, each on a track of its own
+
 
 def write_xmeml(path: Path, job: ExportJob) -> None:
     """Write one sequence, whose clips have linked sound, their transforms and a marker on the best frame."""
@@ -33,24 +35,25 @@ def write_xmeml(path: Path, job: ExportJob) -> None:
     media = add(sequence, "media")
     video = add(media, "video")
     _add_picture_format(add(video, "format"), cut.canvas, rate)
-    tracks = {"video": add(video, "track")}
-    if any(clip.source.has_sound for clip in cut.clips):
-        tracks["audio"] = add(add(media, "audio"), "track")
+    tracks = [add(video, "track")]  # the picture's, then one for each channel of sound
+    if channels := min(max(clip.source.channels for clip in cut.clips), MAX_CHANNELS):
+        audio = add(media, "audio")
+        tracks += [add(audio, "track") for _ in range(channels)]
     file_ids: dict[Path, str] = {}
     start = 0
     for clip in cut.clips:
-        kinds = ("video", "audio") if clip.source.has_sound else ("video",)
-        for kind in kinds:
-            item = _add_item(tracks[kind], f"{kind}-{clip.rank}", clip, start, rate)
+        ids = [f"clip-{clip.rank}-{number}" for number in range(1 + min(clip.source.channels, channels))]
+        for number, id in enumerate(ids):
+            item = _add_item(tracks[number], id, clip, start, rate)
             _add_file(item, clip, rate, file_ids)
-            if kind == "video":
+            if number:
+                _add_values(add(item, "sourcetrack"), mediatype="audio", trackindex=number)
+            else:
                 _add_motion(item, clip, rate, cut.canvas)
                 marker = {"name": clip.label, "comment": printable(clip.hit.ref), "in": clip.best_frame(rate)}
                 _add_values(add(item, "marker"), **marker, out=-1)
-            else:
-                _add_values(add(item, "sourcetrack"), mediatype="audio", trackindex=1)
-            for linked in kinds if clip.source.has_sound else ():
-                _add_values(add(item, "link"), linkclipref=f"{linked}-{clip.rank}", mediatype=linked)
+            for linked in ids if len(ids) > 1 else ():
+                add(add(item, "link"), "linkclipref", linked)
         start += len(clip.frames(rate))
     write_xml(path, root, doctype=True)
 
@@ -103,7 +106,7 @@ def _add_file(item: Element, clip: Clip, rate: Fraction, ids: dict[Path, str]) -
     media = add(file, "media")
     _add_picture_format(add(media, "video"), source.size, own_rate)
     if source.has_sound:
-        add(media, "audio")
+        add(add(media, "audio"), "channelcount", source.channels)
 
 
 def _add_motion(item: Element, clip: Clip, rate: Fraction, canvas: Size) -> None:
