@@ -5,7 +5,9 @@
 For each pose, a supercut is written into FOLDER with and without alignment. The first, middle and last frame
 of every clip are measured against the median over the film: the neck in shares of the frame's width, and
 the torso in shares of its own length. "noise" is how far the estimator differs from the library in the
-original frames, which no alignment can beat. `--time` only writes the aligned film, and reports time and memory.
+original frames, which no alignment can beat.
+
+`--time` only writes the aligned film, and reports time and memory.
 """
 
 import argparse
@@ -105,7 +107,8 @@ def main():
                 print(f"  {film.name}: {remark}")
             if asked.time:
                 print(
-                    f"{len(hits)} clips at {media.read_frame(film).size}: {time.perf_counter() - began:.1f} s, "
+                    f"{len(hits)} clips at {media.read_frame(film).size}: "
+                    f"{time.perf_counter() - began:.1f} s, "
                     f"{time.process_time() - busy:.1f} s of processor time, "
                     f"peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB"
                 )

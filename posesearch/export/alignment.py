@@ -19,17 +19,16 @@ MAX_ZOOM = 4.0  # times the size at which the whole picture fits the canvas
 # Estimates tremble, and following them would shake the picture. These are a Gaussian's widths in seconds.
 NECK_SMOOTHING, TORSO_SMOOTHING = 0.06, 0.15
 MAX_DRIFT = 0.015  # torso lengths by which neck or pelvis may stray before a keyframe is added
-POSE_MARGIN = 0.2  # torso lengths about the joints, which take in hair and fingers
-HAND_LENGTH = 0.4  # of the forearm's
 # To be rid of a thin black edge, one clip may be moved by this share of the width, and grow by this factor.
 MAX_NUDGE, MAX_GROWTH = 0.007, 1.02
 
 # What a clip's faults cost when the place is chosen. Black edges of any width cost 1.
 BLACK_AREA_COST = 2.0  # for the share of the canvas that is black
-CROP_COSTS = {  # for the share that is cut off from the box around some parts
-    (PART["head"],): 4.0,
-    tuple(range(UPPER_BODY)): 3.0,
-    tuple(range(len(PARTS))): 0.3,
+CROP_COSTS = {  # for the share that is cut off from a box: around these parts, with this margin in torsos
+    ((PART["head"],), 0.05): 4.0,
+    (tuple(range(UPPER_BODY)), 0.0): 2.0,
+    (tuple(range(UPPER_BODY)), 0.3): 0.5,  # which takes in hair and hands
+    (tuple(range(len(PARTS))), 0.2): 0.3,
 }
 TOO_SMALL_COST = 4.0  # for a body that `MAX_ZOOM` leaves smaller than the others
 ZOOM_COST = 0.15  # for the logarithm of the zoom
@@ -133,21 +132,17 @@ def _body_view(subject: Subject, canvas: Size) -> _BodyView:
     necks, torsos = necks[keys], torsos[keys, None]
     picture = np.array([(-necks / torsos).max(0), ((2 * half - necks) / torsos).min(0)])
 
-    sticks = people.sticks.copy()
-    forearms = [PART["left_lower_arm"], PART["right_lower_arm"]]
-    sticks[:, forearms, 1] += HAND_LENGTH * (sticks[:, forearms, 1] - sticks[:, forearms, 0])
-
-    def box(parts: tuple[int, ...]) -> Floats:
-        ends = sticks[:, parts][people.visibility[:, parts] >= SEEN].reshape(-1, 2)
+    def box(parts: tuple[int, ...], margin: float) -> Floats:
+        ends = people.sticks[:, parts][people.visibility[:, parts] >= SEEN].reshape(-1, 2)
         ends = (np.vstack([ends, people.at("neck")]) - people.at("neck")[0]) / people.torso_length[0]
-        return np.array([ends.min(0) - POSE_MARGIN, ends.max(0) + POSE_MARGIN]).clip(*picture)
+        return np.array([ends.min(0) - margin, ends.max(0) + margin]).clip(*picture)
 
     return _BodyView(
         subject.times[keys],
         1 / (fit * torsos[:, 0]),
         (half - necks) / torsos,
         picture,
-        np.array([box(parts) for parts in CROP_COSTS]),
+        np.array([box(*kind) for kind in CROP_COSTS]),
         0.5 + fit * (necks.mean(0) - half) / canvas,
     )
 
