@@ -13,7 +13,7 @@ from posesearch import media
 from posesearch.estimators import load_estimator
 from posesearch.estimators.view import estimate_frame
 from posesearch.indexer.tracking.keyframes import analyse_shot
-from posesearch.indexer.tracking.tracks import tracked
+from posesearch.indexer.tracking.tracks import build_tracks
 from posesearch.pose.tracks import Shot
 
 
@@ -52,7 +52,7 @@ def analyse(
             if frame.time >= start - media.TIME_TOLERANCE:
                 yield shot, frame
 
-    with closing(media.read_frames(path, start)) as frames:
+    with closing(media.read_frames(path, start, draft=not exhaustive)) as frames:
         parts = [
             analyse_shot((frame for _, frame in shot), load_estimator(estimator), exhaustive)
             for _, shot in groupby(numbered(frames), lambda pair: pair[0])
@@ -61,7 +61,9 @@ def analyse(
         return Chunk([], False, min(damaged, default=None))
     after, cut = following[0] if following else (parts[-1][0][-1] + 1 / rate, True)
     ends = [times[0] for times, _ in parts[1:]] + [after]
-    shots = [tracked([*times, end], analysed) for (times, analysed), end in zip(parts, ends, strict=True)]
+    shots = [
+        build_tracks([*times, end], analysed) for (times, analysed), end in zip(parts, ends, strict=True)
+    ]
     return Chunk(shots, not cut, min(damaged, default=None))
 
 

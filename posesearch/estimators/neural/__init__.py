@@ -24,16 +24,21 @@ Fit = Callable[[LandmarkFitter, Candidate], LandmarkEstimate]
 # Sizes and scores were chosen on half of the COCO pictures, and on FLIC.
 WIDE_SHOT_SCANS = (
     Scan((340_000,), (), min_face=0.3, max_head=0.03, min_pixels=250_000),
-    Scan((), (400_000,), min_body=0.4, max_head=0.015, min_pixels=600_000),
+    Scan((), (400_000,), min_body=0.4, max_head=0.015, min_pixels=200_000),
     Scan((1_000_000,), (), min_face=0.5, max_head=0.01, min_pixels=800_000),
 )
 PICTURE_SCANS = (
     Scan((256 * 160, 448 * 256), (160 * 96, 288 * 160, 448 * 300), min_face=0.2, min_body=0.07),
     *WIDE_SHOT_SCANS,
 )
-VIDEO_SCANS = (
-    Scan((256 * 160,), (224 * 128,), min_face=0.3, min_body=0.3),
-    Scan((448 * 256,), (384 * 224,), min_face=0.4, min_body=0.4, max_head=0.04, min_pixels=100_000),
+QUICK_SCANS = (
+    Scan((256 * 160,), (224 * 128,), min_face=0.4, min_body=0.4),
+    Scan((448 * 256,), (384 * 224,), min_face=0.4, min_body=0.4, max_head=0.03, min_pixels=150_000),
+)
+THOROUGH_SCANS = (
+    Scan((256 * 160,), (224 * 128,), min_face=0.3, min_body=0.15),
+    Scan((448 * 256,), (384 * 224,), min_face=0.3, min_body=0.15, max_head=0.06),
+    *WIDE_SHOT_SCANS,
 )
 UPTURNED_AREA = 160 * 96
 
@@ -70,7 +75,8 @@ class NeuralEstimator:
         Raises:
             Error: The frame shows more people than the limit.
         """
-        return _poses(self._search(image, VIDEO_SCANS, known, LandmarkFitter.quick))
+        scans = THOROUGH_SCANS if thorough else QUICK_SCANS[: 2 if len(known) else 1]
+        return _poses(self._search(image, scans, known, LandmarkFitter.quick))
 
     def follow(self, image: Image, people: Poses, chosen: Flags) -> list[Poses]:
         """Pose some people again, in a frame near the one in which they were last posed.

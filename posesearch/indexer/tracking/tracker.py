@@ -1,0 +1,208 @@
+"""The tracker: follows the known people through a shot, and now and then looks for more."""
+
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import count
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+
+from posesearch.estimators import Follower
+from posesearch.estimators.view import View
+from posesearch.indexer.tracking.detections import AnalysedFrame, Detection
+from posesearch.indexer.tracking.motion_gate import LIMB_JOINTS, MotionGate, changed_share
+from posesearch.media import Frame, Image
+from posesearch.pose.poses import SEEN, Poses, same_body
+from posesearch.pose.skeleton import PART
+
+WINDOW = 12  # analysed frames that are held, so that a newcomer can be followed back through them
+
+# Seconds between looks for newcomers.
+LOOK_INTERVAL = 1.4  # just within the window
+URGENT_LOOK_INTERVAL = 0.45  # at the end of a shot, and while somebody is missed
+THOROUGH_INTERVAL, EMPTY_THOROUGH_INTERVAL = 6.0, 2.0  # with and without anybody known
+MISSED_FOR = 1.5  # seconds after losing somebody who showed a limb
+TRUSTED_FOR = 2.5  # seconds after a look in which the known people explain all change around them
+# The share of the picture that must have changed for a look; a thorough one is for small people too.
+MIN_CHANGE, MIN_THOROUGH_CHANGE = 0.02, 0.001
+
+MAX_SWING = 0.3  # torso lengths that an elbow or a knee may move between poses before more are estimated
+UPPER_LIMBS = [PART[f"{side}_{part}"] for part in ("upper_arm", "thigh") for side in ("left", "right")]
+
+
+class Step(NamedTuple):
+    """A frame to analyse.
+
+    Attributes:
+        number: Its number among all the frames of its shot.
+        frame: The frame.
+        passed: The decoded frames since the last step, by number.
+        is_last: Whether it ends the shot.
+    """
+
+    number: int
+    frame: Frame
+    passed: dict[int, Frame]
+    is_last: bool
+
+
+@dataclass
+class Tracklet:
+    """Somebody who is being followed, forwards or backwards in time.
+
+    Attributes:
+        number: Theirs alone in the shot.
+        gate: Measures their movement since their last pose.
+        pose: That pose.
+        held_until: The number of the last frame in which it was known to hold.
+    """
+
+    number: int
+    gate: MotionGate
+    pose: Poses
+    held_until: int
+
+    @classmethod
+    def posed(cls, number: int, pose: Poses, frame: Frame, frame_number: int) -> "Tracklet":
+        """Return somebody who has just been posed in a frame."""
+        return cls(number, MotionGate(frame, pose), pose, frame_number)
+
+
+class Tracker:
+    """Analyses one shot with an estimator that can follow people.
+
+    Args:
+        estimator: Finds and follows the people.
+        exhaustive: Whether to pose everybody, and to look for more, at every step.
+    """
+
+    def __init__(self, estimator: Follower, exhaustive: bool) -> None:
+        self._estimator, self._exhaustive = estimator, exhaustive
+        self._numbers = count(1)
+        self._window: deque[tuple[Frame, AnalysedFrame]] = deque(maxlen=0 if exhaustive else WINDOW)
+        self._passed: deque[dict[int, Frame]] = deque(maxlen=2)  # the frames between the last few steps
+        self._looked_at = self._thorough_at = self._missed_at = -inf
+        self._looked_on: Image | None = None  # the thumbnail at the last look
+
+    def run(self, steps: Iterable[Step]) -> list[AnalysedFrame]:
+        """Return the people at each of a shot's steps."""
+        results: list[AnalysedFrame] = []
+        tracklets: list[Tracklet] = []
+        for step in steps:
+            analysed = AnalysedFrame(step.number)
+            self._passed.append(step.passed)
+            before, tracklets = tracklets, self._advance(tracklets, step.frame, analysed, step.is_last)
+            remaining = {tracklet.number for tracklet in tracklets}
+            if any(each.number not in remaining and _shows_a_limb(each.pose) for each in before):
+                self._missed_at = step.frame.time
+            tracklets += self._look_if_due(step, analysed)
+            self._window.append((step.frame, analysed))
+            results.append(analysed)
+        return results
+
+    def _look_if_due(self, step: Step, analysed: AnalysedFrame) -> list[Tracklet]:
+        """Look for newcomers, if enough time has passed and something has changed that nobody explains."""
+        frame = step.frame
+        if self._looked_on is None:
+            return self._look(frame, analysed, thorough=True)
+        interval = THOROUGH_INTERVAL if analysed.detections else EMPTY_THOROUGH_INTERVAL
+        thorough = frame.time - self._thorough_at > interval
+        if self._exhaustive:
+            return self._look(frame, analysed, thorough)
+        waited, is_missing = frame.time - self._looked_at, frame.time - self._missed_at < MISSED_FOR
+        if waited < (URGENT_LOOK_INTERVAL if step.is_last or is_missing else LOOK_INTERVAL):
+            return []
+        trusted = analysed.poses if waited < TRUSTED_FOR else Poses.empty()
+        change = changed_share(frame, self._looked_on, trusted)
+        if is_missing or change > (MIN_THOROUGH_CHANGE if thorough else MIN_CHANGE):
+            return self._look(frame, analysed, thorough)
+        return []
+
+    def _look(self, frame: Frame, analysed: AnalysedFrame, thorough: bool) -> list[Tracklet]:
+        """Add the newcomers to an analysed frame and to those before it, and return them."""
+        view = View.of(frame)
+        found = view.outward(self._estimator.spot(view.image, view.inward(analysed.poses), thorough))
+        self._looked_at, self._looked_on = frame.time, frame.thumbnail
+        if thorough:
+            self._thorough_at = frame.time
+        if len(found):
+            self._missed_at = -inf
+        people = {next(self._numbers): found[[row]] for row in range(len(found))}
+        analysed.detections += [Detection(pose, tracklet=number) for number, pose in people.items()]
+        forwards, backwards = (
+            [Tracklet.posed(number, pose, frame, analysed.number) for number, pose in people.items()]
+            for _ in range(2)
+        )
+        for earlier_frame, earlier in reversed(self._window):
+            is_first = earlier is self._window[0][1]
+            backwards = self._advance(backwards, earlier_frame, earlier, is_first)
+        return forwards
+
+    def _advance(
+        self, tracklets: list[Tracklet], frame: Frame, analysed: AnalysedFrame, is_end: bool
+    ) -> list[Tracklet]:
+        """Add these people to an analysed frame, and return those who are still there."""
+        remaining, due = [], []
+        for tracklet in tracklets:
+            gate = tracklet.gate
+            if not self._exhaustive:
+                gate.advance(frame)
+            if self._exhaustive or gate.is_due(urgency=2 if is_end else 1):
+                due.append(tracklet)
+            elif not (analysed.detections and same_body(gate.predicted, analysed.poses).any()):
+                pose = tracklet.pose if gate.is_still else gate.predicted
+                analysed.detections.append(Detection(pose, False, gate.is_still, tracklet.number))
+                if gate.is_still:
+                    tracklet.held_until = analysed.number
+                remaining.append(tracklet)
+        if not due:
+            return remaining
+        poses = self._follow(frame, analysed.poses, Poses.join([each.gate.predicted for each in due]))
+        for tracklet, pose in zip(due, poses, strict=True):
+            if len(pose):
+                others = Poses.join([analysed.poses, *(other for other in poses if other is not pose)])
+                in_between = self._refine(
+                    (tracklet.held_until, tracklet.pose), (analysed.number, pose), others
+                )
+                analysed.detections.append(Detection(pose, tracklet=tracklet.number, in_between=in_between))
+                remaining.append(Tracklet.posed(tracklet.number, pose, frame, analysed.number))
+        return remaining
+
+    def _follow(self, frame: Frame, others: Poses, people: Poses) -> list[Poses]:
+        """Return the poses in a frame of people who were nearby, with no pose for one who is gone."""
+        view, everybody = View.of(frame), Poses.join([others, people])
+        chosen = np.arange(len(everybody)) >= len(others)
+        followed = self._estimator.follow(view.image, view.inward(everybody), chosen)
+        return [view.outward(pose) for pose in followed]
+
+    def _refine(self, one: tuple[int, Poses], other: tuple[int, Poses], others: Poses) -> dict[int, Poses]:
+        """Return more poses between two frames' poses of a person, halving the gap while a limb swings."""
+        (first, first_pose), (last, last_pose) = one, other
+        if _swing(first_pose, last_pose) < MAX_SWING:
+            return {}
+        held = {analysed.number: frame for frame, analysed in self._window}
+        held.update(item for passed in self._passed for item in passed.items())
+        between = [number for number in held if min(first, last) < number < max(first, last)]
+        if not between:
+            return {}
+        middle = min(between, key=lambda number: abs(2 * number - first - last))
+        guess = Poses.join([first_pose, last_pose]).between(np.array([(middle - first) / (last - first)]))
+        (pose,) = self._follow(held[middle], others, guess)
+        if not len(pose):
+            return {}
+        halves = (self._refine(end, (middle, pose), others) for end in (one, other))
+        return {middle: pose, **next(halves), **next(halves)}
+
+
+def _shows_a_limb(pose: Poses) -> bool:
+    return bool((pose.points[0, LIMB_JOINTS, 3] >= SEEN).any())
+
+
+def _swing(first: Poses, second: Poses) -> float:
+    """Return how far, in torso lengths, an elbow or knee that both poses show has moved about its joint."""
+    both = Poses.join([first, second])
+    before, after = np.diff(both.sticks[:, UPPER_LIMBS], axis=2)[:, :, 0]
+    shown = both.visibility[:, UPPER_LIMBS].min(0) >= SEEN
+    return float(np.linalg.norm(after - before, axis=1)[shown].max(initial=0) / both.torso_length.mean())
