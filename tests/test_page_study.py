@@ -55,7 +55,7 @@ def test_uploaded_facts_narrow_a_search(page, own_site):
     page.keyboard.press("Escape")
     expect(page.locator(".facts")).to_contain_text("Show (2 files), year (2 files)")
     page.get_by_label("Table of facts").set_input_files(table | {"buffer": b"a,b\n1,2\n"})
-    expect(page.locator(".notice.failure")).to_contain_text("mine.csv has no column 'file'")
+    expect(page.locator(".notice.failure")).to_contain_text("This file has no column 'file'")
 
     visit(page, own_site, "pose=rest")
     press(page, "Filter by a fact")

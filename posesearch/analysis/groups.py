@@ -68,7 +68,10 @@ class Grouping:
     """
 
     def __init__(self, tags: Tags, by: str | None, unit: str | None) -> None:
-        self._heading, self._groups = (None, {}) if by is None else _groups(tags, by)
+        self._heading: str | None = None
+        self._groups: dict[int, Group] = {}
+        if by is not None:
+            self._heading, self._groups = _groups(tags, by)
         self._units = {} if unit is None else _by_value(tags, unit)
         self._methods = {name: given for name, given in {"by": by, "unit": unit}.items() if given}
 

@@ -97,7 +97,7 @@ def audit_estimates(strata: Tallies) -> dict[str, Estimate | None]:
 
 def _true_seconds(strata: Tallies, chosen: Flags, prior: float, rng: np.random.Generator) -> Floats:
     """Return for how long some strata together show the pose: the estimate, and then posterior draws."""
-    part = Tallies(*(column[chosen] for column in strata))
+    part = Tallies._make(column[chosen] for column in strata)
     shape, unjudged = (POSTERIOR_DRAWS, len(part.frames)), part.frames - part.judged
     chance = rng.beta(part.right + prior, part.judged - part.right + prior, shape)
     drawn = rng.binomial(unjudged, chance) / np.maximum(unjudged, 1)

@@ -51,10 +51,11 @@ def audit(
     from posesearch.export import check_output
     from posesearch.export.audit_samples import SUFFIXES, save_sample
 
+    options["films"] = options["films"] or None
     with open_library(db) as library:
         for output in outputs:
             check_output(output, library.stored, SUFFIXES)
-        found = library.audit(name, table=table, **options | {"films": options["films"] or None})
+        found = library.audit(name, table=table, **options)
         for output in outputs:
             remark(f"Wrote {save_sample(output, found.sample, library.stored)}")
     record = found.record()

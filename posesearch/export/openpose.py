@@ -24,7 +24,7 @@ BODY_25 = (
     *("left_ankle", "right_eye", "left_eye", "right_ear", "left_ear"),
     *("left_toe", None, "left_heel", "right_toe", None, "right_heel"),
 )
-EMPTY_LISTS = {
+EMPTY_LISTS: dict[str, list[float]] = {
     f"{part}_keypoints_{dimensions}": []
     for dimensions in ("2d", "3d")
     for part in ("pose", "face", "hand_left", "hand_right")

@@ -62,8 +62,12 @@ def draw_rates(
     title, heading = f"“{_shortened(methods['query'])}”: share of {what}", _shortened(by or "")
     notes = fill(" ".join(_notes(rows)), 105)
     # The user's own matplotlibrc is left out, so that the figure is the same everywhere.
-    style = {**mpl.rcParamsDefault, **STYLE, "font.family": _families("".join([*names, title, heading]))}
-    with mpl.rc_context(style), warnings.catch_warnings():  # type: ignore[arg-type]
+    style: dict[Any, Any] = {
+        **mpl.rcParamsDefault,
+        **STYLE,
+        "font.family": _families("".join([*names, title, heading])),
+    }
+    with mpl.rc_context(style), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         height = MARGINS + ROW_HEIGHT * len(rows) + 0.13 * len(notes.splitlines())
         figure = Figure((WIDTH, height), layout="constrained")

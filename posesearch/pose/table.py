@@ -65,7 +65,7 @@ class PoseTable:
         return columns | {f"{name}_angle": angle for name, angle in joint_angles(self.poses).items()}
 
 
-def row_cells(row: object) -> dict[str, Any] | None:
+def row_cells(row: Any) -> dict[str, Any] | None:
     """Return the cells of a dict, a named tuple, a pandas row or a table of one row; None for anything else.
 
     Raises:
@@ -74,7 +74,7 @@ def row_cells(row: object) -> dict[str, Any] | None:
     row = row._asdict() if hasattr(row, "_asdict") else row
     if not hasattr(row, "keys") or not hasattr(row, "__getitem__"):
         return None
-    cells = {str(name): np.asarray(row[name], object) for name in row.keys()}  # noqa: SIM118 (pandas)
+    cells = {str(name): np.asarray(row[name], "O") for name in row.keys()}  # noqa: SIM118 (pandas)
     if (count := cells.get("left_shoulder_x", cells.get("ref", np.zeros(1))).size) != 1:
         raise Error(f"a query is one row, and this table has {count}; choose one, as in table.iloc[0]")
     return {name: cell.item() if cell.size == 1 else cell for name, cell in cells.items()}
@@ -121,4 +121,4 @@ def person_from_array(joints: Any) -> Person:
 def same_joints(one: Person, other: Person) -> bool:
     """Return whether two people's joints differ by no more than writing them to a CSV file does."""
     joints = [list(person.joints.values()) for person in (one, other)]
-    return bool(np.allclose(*joints, rtol=0, atol=0.01))
+    return bool(np.allclose(joints[0], joints[1], rtol=0, atol=0.01))

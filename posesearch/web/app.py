@@ -23,11 +23,19 @@ from starlette.staticfiles import StaticFiles
 from posesearch.errors import Error
 from posesearch.web.guard import OriginGuard, TooLarge, limited_body
 from posesearch.web.records import json_response
-from posesearch.web.routes import exports, files, folders, frames, search, verdicts
+from posesearch.web.routes import exports, files, folders, frames, search, study, verdicts
 from posesearch.web.state import AppState
 
-CALLS = (*search.CALLS, *frames.CALLS, *files.CALLS, *folders.CALLS, *exports.CALLS, *verdicts.CALLS)
-UPLOADS = (*frames.UPLOADS, *verdicts.UPLOADS)
+CALLS = (
+    *search.CALLS,
+    *frames.CALLS,
+    *files.CALLS,
+    *folders.CALLS,
+    *exports.CALLS,
+    *study.CALLS,
+    *verdicts.CALLS,
+)
+UPLOADS = (*frames.UPLOADS, *verdicts.UPLOADS, *study.UPLOADS)
 MAX_CALL_MEGABYTES, MAX_UPLOAD_MEGABYTES = 2, 64
 CACHE_FOREVER = {"Cache-Control": "private, max-age=31536000, immutable"}  # a film's key names its content
 

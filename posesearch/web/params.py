@@ -72,6 +72,7 @@ class SearchParams(BaseModel):
     order: Order | None = None
     parts: str | None = None
     mirror: bool | None = None
+    where: list[str] = []
     per_film: int | None = None
     other_shots: bool | None = None
     facing: Facing | None = None

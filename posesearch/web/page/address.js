@@ -8,7 +8,7 @@ import { packPose, showsParts } from "./skeleton.js";
 import { beginAction, state, update } from "./store.js";
 
 const QUERY = ["pose", "points", "moment", "classifier", "from", "frame", "title"];
-const DISPLAY = ["view", "show", "stickmen", "min-score"];
+const DISPLAY = ["view", "show", "stickmen", "min-score", "by", "unit", "sample"];
 const TIED_TO_QUERY = ["right", "wrong", "min-score"];
 const FIRST_POSE = "hips";
 

@@ -20,6 +20,7 @@ const KEYS = {
     "M Y N S": "As on a result",
     Esc: "Close",
   },
+  "In an audit": { "Y N U": "Answer yes, no or unsure", "←": "Back to the frame before" },
   "On a joint of the figure": { "← ↑ → ↓": "Move it", Delete: "Leave its limb out, or put it back" },
 };
 

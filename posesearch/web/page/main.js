@@ -12,10 +12,11 @@ import { drawPlayer } from "./search/player.js";
 import { searchView } from "./search/view.js";
 import { connect, isIndexing } from "./status.js";
 import { state, subscribe } from "./store.js";
+import { auditView } from "./study/audit.js";
 import { retryMissing } from "./thumbnails.js";
 
 // By the address's `view` field. A view is `{ element, draw }`, with a `label` if the top bar is to list it.
-const VIEWS = { search: searchView(), overview: overviewView(), library: libraryView() };
+const VIEWS = { search: searchView(), overview: overviewView(), library: libraryView(), audit: auditView() };
 
 const openView = (name) => navigate({ view: name === "search" ? null : name });
 const labels = Object.entries(VIEWS).flatMap(([name, { label }]) => (label ? [[name, label]] : []));

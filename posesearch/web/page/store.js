@@ -29,6 +29,9 @@ export let state = Object.freeze({
 
   // The library view: see library/.
   estimator: null, // `{ name, error }`, if one is chosen for a library that is still empty
+
+  // An audit: see study/audit.js.
+  judging: null, // the answers on their way to the server, and the frame that the user went back to
 });
 
 const subscribers = new Set();

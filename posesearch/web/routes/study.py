@@ -1,14 +1,9 @@
 """Calls for a study: facts about films, rates by group, audits, and the table of poses."""
 
 import base64
-import tempfile
-from collections.abc import Callable
-from pathlib import Path
 from typing import Literal
 
-from pydantic import Base64Bytes
-from starlette.background import BackgroundTask
-from starlette.responses import FileResponse, Response
+from starlette.responses import Response
 
 from posesearch.errors import Error
 from posesearch.export.audit_samples import clean_frame
@@ -17,20 +12,15 @@ from posesearch.export.rates import save_counts
 from posesearch.library import Answer, Counts, Library
 from posesearch.pose.thumbnails import encoded
 from posesearch.query.spec import AUDIT_SIZE
+from posesearch.web.downloads import download
 from posesearch.web.keys import people_of
 from posesearch.web.params import Search, SearchParams
 from posesearch.web.records import Record, moment_record
 from posesearch.web.state import AppState, DrawnAudit
+from posesearch.web.uploads import uploaded_file
 
 MAX_SUGGESTIONS = 200  # of a column's values
 PICTURE_SIDE = 900
-
-
-def _download(name: str, write: Callable[[Path], object]) -> Response:
-    """Return a file that a function writes. After a failure, its folder goes when it is dropped."""
-    scratch = tempfile.TemporaryDirectory()
-    write(path := Path(scratch.name) / name)
-    return FileResponse(path, filename=name, background=BackgroundTask(scratch.cleanup))
 
 
 def facts(app: AppState) -> list[Record]:
@@ -48,27 +38,22 @@ def facts(app: AppState) -> list[Record]:
     ]
 
 
-def tag(app: AppState, name: str, content: Base64Bytes) -> Record:
-    """Store the facts of an uploaded table, whose file has a name."""
-    with tempfile.TemporaryDirectory() as folder, app.scans() as library:
-        path = Path(folder).resolve() / "films.csv"
-        path.write_bytes(content)
-        try:
-            return library.tag(path).record()
-        except Error as error:
-            raise Error(str(error).replace(str(path), name)) from None
+def tag(app: AppState, content: bytes) -> Record:
+    """Store the facts of an uploaded table."""
+    with uploaded_file(content, "films.csv") as path, app.scans() as library:
+        return library.tag(path).record()
 
 
 def facts_table(app: AppState) -> Response:
     """Return every film with its facts, as a table to fill in."""
     with app.scans() as library:
-        return _download("films.csv", lambda path: write_records(path, library.tags()))
+        return download("films.csv", lambda path: write_records(path, library.tags()))
 
 
 def poses(app: AppState, suffix: Literal[".csv", ".json"]) -> Response:
     """Return the poses of all films, as `posesearch export` writes them."""
     with app.scans() as library:
-        return _download(f"poses{suffix}", library.export)
+        return download(f"poses{suffix}", library.export)
 
 
 def _counts(app: AppState, address: SearchParams, by: str | None, unit: str | None) -> Counts:
@@ -93,7 +78,7 @@ def rates_file(
     suffix: Literal[".png", ".pdf", ".svg", ".csv"],
 ) -> Response:
     """Return a count's figure or table."""
-    return _download(f"rates{suffix}", lambda path: save_counts(path, _counts(app, address, by, unit)))
+    return download(f"rates{suffix}", lambda path: save_counts(path, _counts(app, address, by, unit)))
 
 
 def _drawn_audit(app: AppState, library: Library, address: SearchParams, sample: int) -> DrawnAudit:
@@ -142,4 +127,5 @@ def audit_picture(app: AppState, moment: str) -> Record:
     return {"image": f"data:image/jpeg;base64,{jpeg}"}
 
 
-CALLS = (facts, tag, facts_table, poses, rates, rates_file, audit, judge, audit_picture)
+CALLS = (facts, facts_table, poses, rates, rates_file, audit, judge, audit_picture)
+UPLOADS = (tag,)

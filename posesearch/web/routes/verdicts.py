@@ -1,14 +1,12 @@
 """Calls about a saved classifier's verdicts: listing them, giving them, and their CSV file."""
 
 import re
-import tempfile
-from pathlib import Path
 
-from starlette.background import BackgroundTask
-from starlette.responses import FileResponse, Response
+from starlette.responses import Response
 
 from posesearch.library import Library
 from posesearch.refs import parse_ref
+from posesearch.web.downloads import download
 from posesearch.web.keys import moment_of, people_of
 from posesearch.web.params import Verdict
 from posesearch.web.records import Record, moment_record
@@ -53,11 +51,9 @@ def mark(app: AppState, name: str, moment: str, verdict: Verdict | None) -> None
 
 def verdicts_table(app: AppState, name: str) -> Response:
     """Return a classifier's verdicts as the CSV file that `mark -o` writes."""
-    scratch = tempfile.TemporaryDirectory()  # after a failure, it is removed when it is dropped
     stem = re.sub(r"\W+", "-", name).strip("-")[:60] or "verdicts"
     with app.scans() as library:
-        path = library.save_verdicts(name, Path(scratch.name, f"{stem}.csv"))
-    return FileResponse(path, filename=path.name, background=BackgroundTask(scratch.cleanup))
+        return download(f"{stem}.csv", lambda path: library.save_verdicts(name, path))
 
 
 def read_verdicts(app: AppState, content: bytes, name: str) -> None:

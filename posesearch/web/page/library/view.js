@@ -10,6 +10,7 @@ import { untickFilms } from "../search/results.js";
 import { uploadVerdictsButton } from "../search/verdicts.js";
 import { changeLibrary, isIndexing } from "../status.js";
 import { state, whenChanged } from "../store.js";
+import { factsRow } from "../study/facts.js";
 import { filmCard, filmList, findMovedFilm, isUnreachable } from "./films.js";
 import { addFolder, continueIndexing } from "./folders.js";
 import { progressPanel } from "./progress.js";
@@ -58,6 +59,7 @@ const classifierChip = (name) =>
   );
 
 export function libraryView() {
+  const facts = factsRow();
   const [list, progress, greeting] = [filmList(libraryCard), progressPanel(), welcome()];
   const [summary, classifiers] = [h("p.remark"), h(".chips.classifiers")];
   const upload = uploadVerdictsButton("From a table of verdicts", (file) => file.name.replace(/\.\w+$/, ""));
@@ -88,6 +90,7 @@ export function libraryView() {
     greeting.element,
     locked,
     classifiers,
+    facts.element,
     list.element,
   );
 
@@ -112,6 +115,7 @@ export function libraryView() {
     if (isEmpty) greeting.draw();
     classifiers.hidden = !files;
     progress.draw();
+    facts.draw();
     drawClassifiers(JSON.stringify(state.status.classifiers));
     const { count, offline } = list.draw() ?? {};
     removeOffline.hidden = !offline;

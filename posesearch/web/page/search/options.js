@@ -6,6 +6,7 @@ import { fill, h } from "../dom.js";
 import { plural } from "../format.js";
 import { pickFilms } from "../library/films.js";
 import { state } from "../store.js";
+import { whereControl } from "../study/facts.js";
 import { stickmenSwitch } from "./stickmen.js";
 
 const isListing = () => !state.address.has("show");
@@ -108,6 +109,7 @@ export function optionsBar() {
     menu("size", "Shot size", SIZES),
     menu("min-seconds", "Least length", LENGTHS),
     filmsButton(),
+    whereControl(),
     menu("per-film", "Hits from each film", PER_FILM, isListing),
     menu("order", "Order", ORDERS, isListing),
     mirrorSwitch(),

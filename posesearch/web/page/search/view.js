@@ -8,6 +8,7 @@ import { queryPanel } from "../query/panel.js";
 import { searchedMoment, searchedNamedPose } from "../query/searched.js";
 import { catchUp, isBehind } from "../status.js";
 import { state, whenChanged } from "../store.js";
+import { ratesTab } from "../study/rates.js";
 import { yieldToSearch } from "../thumbnails.js";
 import { marksBar } from "./marks.js";
 import { momentsTab } from "./moments.js";
@@ -76,7 +77,7 @@ function failedState(error) {
 export function searchView() {
   // By the address's `show` field. A tab is `{ label, element, draw, remark, exportLabel, export }`, and may have
   // `isOffered`. Its functions get the server's reply to the search, or nothing while that loads.
-  const tabs = { moments: momentsTab(), timeline: timelineTab() };
+  const tabs = { moments: momentsTab(), timeline: timelineTab(), rates: ratesTab() };
 
   const [panel, options, marks] = [queryPanel(), optionsBar(), marksBar()];
   const [title, remark, notes, failure] = [h("h1"), h("p.remark", { role: "status" }), h(".notes"), h("div")];

@@ -33,19 +33,8 @@ export function factColumns() {
   return value ?? previous?.value ?? null;
 }
 
-const base64Of = (file) =>
-  new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve(reader.result.replace(/^data:[^,]*,?/, ""));
-    reader.onerror = () => reject(new Error(`${file.name} cannot be read.`));
-    reader.readAsDataURL(file);
-  });
-
 async function tag(file) {
-  const { tagged, columns, unmatched } = await changeLibrary("tag", {
-    name: file.name,
-    content: await base64Of(file),
-  });
+  const { tagged, columns, unmatched } = await changeLibrary("tag", file);
   const outcome = tagged ? `${plural(tagged, "file")} got ${columns.join(", ")}.` : "No film got any fact.";
   if (!unmatched.length) return notify(outcome);
   const lines = unmatched.slice(0, MAX_UNMATCHED).map((line) => h("li", {}, line));
