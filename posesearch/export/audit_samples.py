@@ -18,7 +18,7 @@ from posesearch.export.gallery import page_html
 from posesearch.export.listings import write_records
 from posesearch.export.outputs import Indexed, drafting
 from posesearch.export.saving import check_output
-from posesearch.pose.drawing import RIM, WHITE
+from posesearch.pose.drawing import OUTLINE, WHITE
 from posesearch.pose.person import Person
 from posesearch.pose.thumbnails import encoded
 from posesearch.query.results import printable
@@ -105,5 +105,5 @@ def _draw_corners(image: media.Image, centre: np.ndarray, reach: float) -> None:
     corner = np.array([[0.55, 1], [1, 1], [1, 0.55]])
     lines = [centre + reach * corner * (x, y) for x in (-1, 1) for y in (-1, 1)]
     points = [line.clip(3, size - 4).astype(np.int32) for line in lines]
-    for colour, width in ((RIM, 4), (WHITE, 2)):
+    for colour, width in ((OUTLINE, 4), (WHITE, 2)):
         cv2.polylines(image, points, False, colour, width, cv2.LINE_AA)
