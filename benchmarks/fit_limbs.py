@@ -28,7 +28,7 @@ CACHE = Path(__file__).with_name("out") / "estimates"
 # The similarity.
 QUERIES = 600  # from each data set and estimator
 ALIKE = 0.27  # the distance between annotated poses, about radians a limb, up to which they are the same
-WRIST_WEIGHT = 0.3  # of a squared torso length between wrists, against a squared radian between limbs
+WRIST_WEIGHT, TORSO_WEIGHT = 0.3, 0.5  # of a squared torso length and radian, against 1 for a limb's angle
 COMMON = 20  # a query with more matches than this counts less, or hanging arms would decide everything
 RIDGE = 0.002
 LEAST_WEIGHT = 0.01  # so that a query can use every wave
@@ -41,36 +41,49 @@ SHRINKAGE = 0.5
 TYPICAL, TYPICAL_OF_PART = 0.93, 0.8  # what a model gives the mean of its samples, and if a limb is hidden
 
 
-def complex_points(poses: Poses) -> np.ndarray:
-    """Return (N, 37) positions in torso lengths about the neck."""
+def _annotated_body(poses: Poses) -> tuple[np.ndarray, ...]:
+    """Return complex arm and leg segments (N, 2, side), and wrists (N, side) in torso lengths about the neck.
+
+    Annotators name the sides differently, so the arm on the picture's right always comes first.
+    """
     places = poses.points[..., :2] @ np.array([1, 1j], np.complex64)
-    return (places - places[:, [POINT["neck"]]]) / poses.torso_length[:, None]
+    places = (places - places[:, [POINT["neck"]]]) / poses.torso_length[:, None]
+    arms, legs = np.split(places[:, PAIRED_POINTS], 2, 1)
+    arms = np.where(arms[:, :1, :1].real < arms[:, :1, 1:].real, arms[..., ::-1], arms)
+    return np.diff(arms, axis=1), np.diff(legs, axis=1), arms[:, 2], places[:, [POINT["pelvis"]]]
 
 
-def annotated_distances(queries: Poses, others: Poses, legs: bool) -> np.ndarray:
-    """Return (Q, N) mean squared differences of annotated limbs, for the nearer of a query and its mirror.
+def limb_turns(queries: Poses, others: Poses) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Compare annotated poses. Each result's first axis is for the query, then for its mirror image.
 
-    Annotators name sides differently, so arms are paired by their side in the picture, and legs either way.
+    Returns:
+        The (2, Q, N, 4) angles between arm segments; the (2, Q, N, 2, 4) angles between leg segments, with
+        the legs paired either way; and a (2, Q, N) penalty for the wrists' places and the torso's lean.
     """
 
-    def body(poses: Poses) -> tuple[np.ndarray, ...]:
-        places = complex_points(poses)
-        arms, both_legs = np.split(places[:, PAIRED_POINTS], 2, 1)  # each (N, joint, side)
-        arms = np.where(arms[:, :1, :1].real < arms[:, :1, 1:].real, arms[..., ::-1], arms)
-        return places[:, POINT["pelvis"]], np.diff(arms, axis=1), arms[:, 2], np.diff(both_legs, axis=1)
-
     def turns(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
-        return (np.angle(ours[:, None] * theirs.conj()) ** 2).reshape(len(ours), len(theirs), -1).sum(2)
+        return np.angle(ours[:, None] * theirs.conj()).reshape(len(ours), len(theirs), -1)
 
-    torsos, arms, wrists, shanks = body(others)
-    distances = []
-    for torso, arm, wrist, shank in map(body, (queries, queries.mirrored())):
-        apart = (abs(wrist[:, None] - wrists) ** 2).sum(2)
-        total = turns(arm, arms) + turns(torso, torsos) / 2 + WRIST_WEIGHT * apart
-        if legs:
-            total = (total + np.minimum(turns(shank, shanks), turns(shank[..., ::-1], shanks))) / 2
-        distances.append(total / 4)
-    return np.minimum(*distances)
+    their_arms, their_legs, their_wrists, their_torsos = _annotated_body(others)
+    sides = [
+        (
+            turns(arms, their_arms),
+            np.stack([turns(legs, their_legs), turns(legs[..., ::-1], their_legs)], 2),
+            WRIST_WEIGHT * (abs(wrists[:, None] - their_wrists) ** 2).sum(2)
+            + TORSO_WEIGHT * turns(torsos, their_torsos)[..., 0] ** 2,
+        )
+        for arms, legs, wrists, torsos in map(_annotated_body, (queries, queries.mirrored()))
+    ]
+    return tuple(map(np.array, zip(*sides, strict=True)))
+
+
+def annotated_distances(queries: Poses, others: Poses, with_legs: bool) -> np.ndarray:
+    """Return (Q, N) mean squared angles between annotated limbs, for the nearer of a query and its mirror."""
+    arms, legs, penalty = limb_turns(queries, others)
+    distances = (arms**2).mean(3) + penalty / 4
+    if with_legs:
+        distances = (distances + (legs**2).mean(4).min(3)) / 2
+    return distances.min(0)
 
 
 @dataclass(frozen=True)
@@ -123,13 +136,14 @@ def deviations(vectors: np.ndarray, mean: np.ndarray) -> np.ndarray:
 def fit_spectrum(people: list[Annotated], mean: np.ndarray) -> np.ndarray:
     """Return the (W,) weights under which estimates best rank people whose annotated joints are alike.
 
-    Left and right share their weights, which leaves about 45 numbers to learn.
+    Left and right share their weights, which leaves 46 numbers to learn.
     """
-    rankings = [
-        Rankings.of(some[np.isin(some.source, sources)], mean, legs)
+    groups = [
+        (some[np.isin(some.source, sources)], legs)
         for some in people
         for sources, legs in ((["flic"], False), (["buffy", "coco"], False), (["lsp", "coco"], True))
     ]
+    rankings = [Rankings.of(some, mean, legs) for some, legs in groups if len(some.found)]
     names = [f"{MEASURES[m].name} {h}" for m, h in zip(limbs.MEASURE_OF, limbs.HARMONIC_OF, strict=True)]
     tied = np.unique(names, return_inverse=True)[1]
     total = sum(float(ranking.relevance.sum()) for ranking in rankings)
