@@ -98,12 +98,12 @@ def test_a_rough_instance_of_a_named_pose_finds_other_instances_before_lookalike
 
 
 def test_a_pose_that_is_no_named_one_is_searched_for_as_it_is():
-    query, others = arms("rest", 2.2, 0.9, -2.0, -1.3), random_poses(np.random.default_rng(0), 100)
+    query, others = arms("rest", 1.4, -2.0, 0.0, -0.6), random_poses(np.random.default_rng(0), 100)
     assert scores(query, others, mirror=False) == pytest.approx(plain_scores(query, others), abs=1e-4)
 
 
 def test_one_bad_frame_in_the_query_interval_finds_nothing_of_its_own():
-    steady, glitch = arms("rest", 2.2, 0.9, -2.0, -1.3), figure("t-pose")
+    steady, glitch = arms("rest", 1.4, -2.0, 0.0, -0.6), figure("t-pose")
     same, like_glitch = scores(
         Poses.join([steady, steady, glitch, steady, steady]), Poses.join([steady, glitch])
     )
