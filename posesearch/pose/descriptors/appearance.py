@@ -25,7 +25,7 @@ FLIPPED = np.concatenate(
 
 
 def windows(frame: Frame, poses: Poses) -> list[Image]:
-    """Each person's enlarged area at `SIZE`; beyond the frame's edge its border pixels repeat."""
+    """Return the `WINDOW` around each person, scaled to `SIZE`. Beyond the frame, its border pixels repeat."""
     poses = poses.transformed(frame.image.shape[1] / frame.size[0])
     cut = []
     for neck, length in zip(poses.at("neck"), poses.torso_length, strict=True):
@@ -40,7 +40,7 @@ def windows(frame: Frame, poses: Poses) -> list[Image]:
 
 
 def appearance_of(frame: Frame, poses: Poses) -> Floats:
-    """(N, D) HOG of each person's window.
+    """Return the (N, D) HOG of each person's window.
 
     A level edge lies on the border between two directions. Averaging with the flipped window's HOG shares
     it between them, so that a mirror image's HOG is exactly a reordering.
@@ -52,7 +52,10 @@ def appearance_of(frame: Frame, poses: Poses) -> Floats:
 
 
 class Appearance(Descriptor):
-    """One more dimension holds -|x|^2 / 2, which makes -|q - x|^2 / 2 an inner product plus a constant."""
+    """The `hog` descriptor, which compares the pixels around people by their Euclidean distance.
+
+    One more dimension holds -|x|^2 / 2, which makes -|q - x|^2 / 2 an inner product plus a constant.
+    """
 
     needs_pixels = True
 

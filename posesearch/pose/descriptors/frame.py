@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from posesearch.pose.flags import shoulder_width
 from posesearch.pose.poses import Flags, Floats, Poses
 
 # The paper's enlarged detection area, x0, y0, x1, y1. It has the paper's proportions and holds an
@@ -13,21 +14,22 @@ TURNED_AWAY = 0.15  # torso lengths by which the shoulders must have changed sid
 
 
 def facing(poses: Poses) -> Floats:
-    """(N,) 1, or -1 for somebody seen from behind, whose x is reversed so that left is left for everybody."""
-    (across_x, across_y), (down_x, down_y) = (
-        (poses.at(end) - poses.at(start)).T
-        for start, end in (("right_shoulder", "left_shoulder"), ("neck", "pelvis"))
-    )
-    width = (across_x * down_y - across_y * down_x) / poses.torso_length**2
-    return np.where(width < -TURNED_AWAY, np.float32(-1), np.float32(1))
+    """Return (N,) factors for x: -1 for somebody seen from behind, or else 1, so that left is always left."""
+    return np.where(shoulder_width(poses) < -TURNED_AWAY, np.float32(-1), np.float32(1))
 
 
 def all_in_view(poses: Poses) -> Poses:
+    """Return the poses with every point marked as seen."""
     return replace(
         poses, points=np.concatenate([poses.points[..., :3], np.ones_like(poses.points[..., 3:])], 2)
     )
 
 
 def weakest(involved: Flags, weights: Floats) -> Floats:
-    """(N, B) the least of (N, P) part weights among the parts that each of B blocks involves."""
+    """Return (N, B) the least weight among the parts that each block of a descriptor involves.
+
+    Args:
+        involved: (B, P) which parts each block describes.
+        weights: (N, P) how much each part of each pose counts.
+    """
     return np.stack([weights.T[parts].min(0) for parts in involved], dtype=np.float32).T

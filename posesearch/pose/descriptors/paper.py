@@ -29,7 +29,10 @@ OFFSET_REACH = np.array([1.4, 1.8], np.float32)  # half the extent of B's grid o
 
 
 class States(NamedTuple):
-    """(N, 6, K) arrays in the descriptors' frame. `spread` multiplies the standard deviations."""
+    """K weighted alternatives for each upper-body part of N poses, as (N, 6, K) arrays.
+
+    Places and lengths are in torso lengths about the neck. `spread` multiplies the standard deviations.
+    """
 
     weight: Floats
     x: Floats
@@ -40,6 +43,7 @@ class States(NamedTuple):
 
 
 def normalised_states(poses: Poses) -> States:
+    """Return the parts' states as seen from the front, in torso lengths about the neck."""
     weight, x, y, angle, length = np.moveaxis(poses.part_states[:, :UPPER_BODY], -1, 0)
     neck_x, neck_y, size, side = (
         a[:, None, None] for a in (*poses.at("neck").T, poses.torso_length, facing(poses))
@@ -50,42 +54,43 @@ def normalised_states(poses: Poses) -> States:
 
 
 def centres(low: float, high: float, bins: int) -> Floats:
+    """Return the centres of equal bins from `low` to `high`."""
     return (low + (high - low) * (np.arange(bins) + 0.5) / bins).astype(np.float32)
 
 
 GRID_X, GRID_Y = centres(WINDOW[0], WINDOW[2], COLUMNS), centres(WINDOW[1], WINDOW[3], ROWS)
 
 
-def _shares(logits: Floats) -> Floats:
+def _softmax(logits: Floats) -> Floats:
     mass = np.exp(np.maximum(logits - logits.max(-1, keepdims=True), -30))
     return mass / mass.sum(-1, keepdims=True)
 
 
 def place_bins(values: Floats, spread: Floats, grid: Floats) -> Floats:
-    """(..., bins) Gaussian shares of a coordinate; what falls outside the grid goes to its edge."""
-    return _shares(-0.5 * ((values[..., None] - grid) / (PLACE_SPREAD * spread[..., None])) ** 2)
+    """Return a coordinate's (..., bins) Gaussian histogram; what falls outside the grid goes to its edge."""
+    return _softmax(-0.5 * ((values[..., None] - grid) / (PLACE_SPREAD * spread[..., None])) ** 2)
 
 
 def angle_bins(angles: Floats, spread: Floats, bins: int) -> Floats:
-    """(..., bins) von Mises shares of an angle."""
+    """Return an angle's (..., bins) von Mises histogram."""
     grid = np.arange(bins, dtype=np.float32) * np.float32(2 * np.pi / bins)
-    return _shares(np.cos(angles[..., None] - grid) / (ANGLE_SPREAD * spread[..., None]) ** 2)
+    return _softmax(np.cos(angles[..., None] - grid) / (ANGLE_SPREAD * spread[..., None]) ** 2)
 
 
 def mixed(weights: Floats, rows: Floats, columns: Floats) -> Floats:
-    """(..., R * C): the weighted sum over K states of the outer products of (..., K, R) and (..., K, C)."""
+    """Return (..., R * C) the weighted sum over K states of outer products of (..., K, R) and (..., K, C)."""
     table = (rows * weights[..., None]).swapaxes(-1, -2) @ columns
     return table.reshape(*table.shape[:-2], rows.shape[-1] * columns.shape[-1])
 
 
 def relative_orientations(orientations: Floats) -> Floats:
-    """(N, 15, 24) distributions of the angle between two parts, from (N, 6, 24) of each (eq. 9)."""
+    """Return (N, 15, 24) distributions of the angle between two parts, from (N, 6, 24) of each (eq. 9)."""
     spectra = np.fft.rfft(orientations)
     return np.maximum(np.fft.irfft(spectra[:, PAIRS[:, 0]] * spectra[:, PAIRS[:, 1]].conj()), 0)
 
 
 def relative_locations(states: States) -> Floats:
-    """(N, 15, 9 * 7) distributions of the offset between two parts' centres."""
+    """Return (N, 15, 9 * 7) distributions of the offset between two parts' centres."""
 
     def paired(values: Floats, combine: np.ufunc) -> Floats:
         table = combine(values[:, PAIRS[:, 0], :, None], values[:, PAIRS[:, 1], None, :])
@@ -100,12 +105,12 @@ def relative_locations(states: States) -> Floats:
 
 
 class PartDescriptor(Descriptor):
-    """Made of groups of equally long blocks, each block describing one part or one pair."""
+    """A descriptor made of groups of equally long blocks, each describing one part or one pair of parts."""
 
     involved: tuple[Flags, ...] = (ONE_PART,)  # for each group, (blocks, 6)
 
     def groups(self, states: States) -> list[Floats]:
-        """For each group, (N, blocks, length)."""
+        """Return an (N, blocks, length) array for each group."""
         raise NotImplementedError
 
     def describe(self, poses: Poses) -> Floats:
@@ -122,7 +127,7 @@ class PartDescriptor(Descriptor):
         return Probe.of(weights, lambda raw: self.unit(raw / perfect))
 
     def unit(self, share: Floats) -> Floats:
-        """0..1 from a similarity as a share of the query's own."""
+        """Return the printed score, given a similarity as a share of the query's similarity to itself."""
         return np.clip(share, 0, 1)
 
     def _weighted(self, states: States, parts: Floats) -> Floats:
@@ -134,7 +139,7 @@ class PartDescriptor(Descriptor):
 
 
 class PartPositions(PartDescriptor):
-    """A: each part's marginal over 20 x 16 places and 8 orientations."""
+    """Descriptor A: each part's marginal over 20 x 16 places and 8 orientations."""
 
     def groups(self, states: States) -> list[Floats]:
         x = place_bins(states.x, states.spread, GRID_X)
@@ -144,7 +149,7 @@ class PartPositions(PartDescriptor):
 
 
 class PartRelations(PartDescriptor):
-    """B: part orientations (eq. 8), and each pair's relative orientation (eq. 9) and location."""
+    """Descriptor B: part orientations (eq. 8), and each pair's relative orientation (eq. 9) and location."""
 
     involved = (ONE_PART, TWO_PARTS, TWO_PARTS)
 
@@ -157,7 +162,7 @@ class PartRelations(PartDescriptor):
 
 
 class PartSegmentations(PartDescriptor):
-    """C: for each part, the chance that it covers each of 20 x 16 places."""
+    """Descriptor C: for each part, the chance that it covers each of 20 x 16 places."""
 
     def groups(self, states: States) -> list[Floats]:
         y, x = np.meshgrid(GRID_Y, GRID_X, indexing="ij")
