@@ -36,6 +36,7 @@ RARITY_POWER = 0.5  # how much more an unusual limb counts than a usual one; 0 t
 NEAR_NAMED = (0.65, 0.85)  # a named pose's scores between which a query comes to be taken for that pose
 ANGLE_NOISE = 0.05  # radians: a pose that is as loose as this then replaces half of a photographed query
 IS_FIGURE = (0.97, 1.0)  # similarities to the named pose's own figure between which it replaces the rest
+DISTINCT_VARIANTS = 0.8  # the named pose's share from which each variant draws its own ANN candidates
 EXACT_SHARPNESS = 3.0  # how much faster the score falls around the query as it was before denoising
 SAME_POSE = 0.75  # the similarity from which people mostly hold the same pose
 SIMILARITIES, PRINTED_SCORES = (-0.25, SAME_POSE), (0.0, 0.8)  # with straight lines between, and on to 1
@@ -156,14 +157,16 @@ class Limbs(Descriptor):
 
         A last, narrow function is the first pose as it is, so that nobody outscores the query's own person.
         """
-        functions, peak = self._denoised(query, parts)
+        functions, peak, pull = self._denoised(query, parts)
         exact = EXACT_SHARPNESS * self.probe(query[:1], parts).weights
         offsets = np.append(np.zeros(len(functions)), peak - EXACT_SHARPNESS)
         unit = partial(printed_score, peak=peak)
-        return Probe.of(np.vstack([functions, exact]), unit, offsets, variants=len(functions))
+        # While they share a good part of the query's own function, one can draw candidates for all.
+        variants = len(functions) if pull > DISTINCT_VARIANTS else 1
+        return Probe.of(np.vstack([functions, exact]), unit, offsets, variants)
 
-    def _denoised(self, query: Poses, parts: Floats) -> tuple[Floats, float]:
-        """Return a query's (Q, D) functions, and about the most that they give anybody.
+    def _denoised(self, query: Poses, parts: Floats) -> tuple[Floats, float, float]:
+        """Return a query's (Q, D) functions, about the most that they give, and the named pose's share.
 
         There is one for each variant of the named pose that fits the query best, the nearest first. In
         that pose's parts, each is a blend of the variant's model and the query's own function.
@@ -184,8 +187,8 @@ class Limbs(Descriptor):
         best = np.argmax(usable * pulls * shares * scores)
         pull, share = usable[best] * pulls[best], shares[best]
         if pull * share * scores[best] <= 0:
-            return own[None], 1.0
+            return own[None], 1.0, 0.0
         variants = np.flatnonzero(usable & (learned.groups == learned.groups[best]))
         variants = variants[np.argsort(-scores[variants], kind="stable")]
         peak = 1 + pull * share * max(learned.peaks[variants].max() - 1, 0)
-        return own + pull * (share * models[variants] - in_parts[best]), float(peak)
+        return own + pull * (share * models[variants] - in_parts[best]), float(peak), float(pull)
