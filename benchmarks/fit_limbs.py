@@ -7,6 +7,7 @@ weights and means, and nobody's pose.
 """
 
 import argparse
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from scipy.special import log_softmax
 from posesearch.pose.descriptors import limbs
 from posesearch.pose.descriptors.limbs import WAVES, Limbs, Statistics, centred, query_waves
 from posesearch.pose.descriptors.measures import MEASURES, PAIRED_POINTS
-from posesearch.pose.named import TORSO, named_poses
+from posesearch.pose.named import TORSO, NamedPose, named_poses
 from posesearch.pose.parts import SELECTIONS, compared_parts, trust
 from posesearch.pose.poses import Poses
 from posesearch.pose.skeleton import LANDMARKS, LIMBS, POINT, STICK_ENDS
@@ -37,6 +38,7 @@ LEAST_WEIGHT = 0.01  # so that a query can use every wave
 SAMPLES = 2000
 BUILD, JOINT_NOISE, HEAD_NOISE = 0.04, 0.03, 0.07  # torso lengths: of both sides alike, and of each point
 YAW, LEAN, SIZE = 0.26, 0.07, 0.06  # radians, radians, and the share by which a torso's length is misjudged
+SYMMETRIC = 0.9999  # the cosine of a figure's vector with its mirror image's
 SHRINKAGE = 0.5
 TYPICAL, TYPICAL_OF_PART = 0.93, 0.8  # what a model gives the mean of its samples, and if a limb is hidden
 
@@ -214,25 +216,40 @@ def discriminant(samples: Poses, hidden: np.ndarray, everybody: np.ndarray, mean
     return model
 
 
+def is_symmetric(figure: Poses) -> bool:
+    """Return whether a figure and its mirror image are the same pose, with the same parts seen."""
+    straight, mirrored = Limbs().describe(Poses.join([figure, figure.mirrored()]))
+    return bool(straight @ mirrored > SYMMETRIC * straight @ straight)
+
+
+def variant_models(pose: NamedPose, everybody: np.ndarray, mean: np.ndarray) -> Iterator[tuple]:
+    """Yield the model, peak, figure and limbs of each variant and of its mirror image, and its side.
+
+    The side is 1 for the mirror image of a one-sided pose. All forms of a symmetric pose have side 0.
+    """
+    variants, one_sided = pose.variants, not pose.entry.get("symmetric", is_symmetric(pose.variants[:1]))
+    for row in range(len(variants)):
+        # The main figure comes first, then this variant's, then its instances.
+        straight = Poses.join([variants[[0, row]], instances(variants[[row]], pose.entry["looseness"])])
+        both = one_sided or not is_symmetric(variants[[row]])
+        for side, poses in enumerate((straight, straight.mirrored())[: 1 + both]):
+            needed, defining = (trust(poses[:2]) > 0) & LIMBS
+            model = discriminant(poses[2:], needed & ~defining, everybody, mean)
+            vectors = Limbs().describe(poses[1:])
+            yield model, (vectors @ model).max(), vectors[0], defining, side * one_sided
+
+
 def fit(people: list[Annotated], spectrum: np.ndarray | None = None) -> Statistics:
     """Learn from each estimator's poses of the annotated people. A given `spectrum` is kept."""
     poses = Poses.join([some.estimates[some.found] for some in people])
     everybody = Limbs().describe(Poses.join([poses, poses.mirrored()]))
     cosines, sines, seen = np.split(everybody.sum(0, float), [WAVES, 2 * WAVES])
     mean = ((cosines + 1j * sines) / seen[limbs.SET_OF]).astype(np.complex64)
-    rows = []
-    for number, pose in enumerate(named_poses().values()):
-        variants, looseness = pose.variants, pose.entry["looseness"]
-        for row in range(len(variants)):
-            # The main figure comes first, then this variant's, then its instances.
-            straight = Poses.join([variants[[0, row]], instances(variants[[row]], looseness)])
-            for side, poses in enumerate((straight, straight.mirrored())):
-                needed, defining = (trust(poses[:2]) > 0) & LIMBS
-                model = discriminant(poses[2:], needed & ~defining, everybody, mean)
-                vectors = Limbs().describe(poses[1:])
-                rows.append(
-                    (model, (vectors @ model).max(), vectors[0], defining, looseness, 2 * number + side)
-                )
+    rows = [
+        (*row, pose.entry["looseness"], 2 * number + side)
+        for number, pose in enumerate(named_poses().values())
+        for *row, side in variant_models(pose, everybody, mean)
+    ]
     spectrum = fit_spectrum(people, mean) if spectrum is None else spectrum
     return Statistics(spectrum, mean, *map(np.array, zip(*rows, strict=True)))
 

@@ -115,8 +115,15 @@ def test_a_named_pose_counts_all_its_variants_and_prefers_them_to_other_poses(na
     """It fails if named.toml has changed and benchmarks/fit_limbs.py has not been run."""
     query, variants = load_pose(name).pose, named_poses()[name].variants
     assert scores(query, Poses.join([variants, variants.mirrored()])).min() > POSE_THRESHOLD
-    assert pose_probe(query, LIMBS, None, False).leads.sum() == len(variants)
+    assert pose_probe(query, LIMBS, None, False).leads.sum() >= len(variants)
     assert name == "rest" or scores(query, figure("rest"))[0] < POSE_THRESHOLD
+
+
+def test_a_symmetric_pose_is_found_turned_to_either_side_even_without_mirroring():
+    query, turned = load_pose("hips").pose, named_poses()["hips"].variants[1:]
+    left, right = scores(query, Poses.join([turned, turned.mirrored()]), mirror=False)
+    assert left == pytest.approx(right, abs=0.005) and left > 0.9
+    assert pose_probe(query, LIMBS, None, True).leads.sum() == 3
 
 
 def test_sitting_is_found_from_the_front_although_its_figure_is_in_profile():

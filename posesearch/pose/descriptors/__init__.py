@@ -68,12 +68,14 @@ class Probe:
 
     def with_mirror(self, mirror: "Probe") -> Self:
         """Return this probe with the functions of `mirror` added, marked as mirrored."""
+        # A symmetric query's mirror image would draw the same candidates again.
+        repeats = np.isclose(mirror.weights[:, None], self.weights[self.leads], atol=1e-4).all(2).any(1)
         return replace(
             self,
             weights=np.concatenate([self.weights, mirror.weights]),
             offsets=np.concatenate([self.offsets, mirror.offsets]),
             mirrored=np.concatenate([self.mirrored, ~mirror.mirrored]),
-            leads=np.concatenate([self.leads, mirror.leads]),
+            leads=np.concatenate([self.leads, mirror.leads & ~repeats]),
         )
 
     def __call__(self, vectors: Floats) -> tuple[Floats, Flags]:

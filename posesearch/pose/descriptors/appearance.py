@@ -25,7 +25,7 @@ FLIPPED = np.concatenate(
 
 
 def windows(frame: Frame, poses: Poses) -> list[Image]:
-    """Return the `WINDOW` around each person, scaled to `SIZE`. Beyond the frame, its border pixels repeat."""
+    """Return the `WINDOW` around each person, scaled to `SIZE`. Beyond the frame, border pixels repeat."""
     poses = poses.transformed(frame.image.shape[1] / frame.size[0])
     cut = []
     for neck, length in zip(poses.at("neck"), poses.torso_length, strict=True):
