@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from posesearch import Hit, Library
-from posesearch.evaluation.benchmark import Benchmark, Query, Task, evenly
+from posesearch.evaluation.benchmark import Benchmark, Query, Task, evenly_spaced
 from posesearch.evaluation.labels import read_labels
-from posesearch.evaluation.stills import stills_benchmark
+from posesearch.evaluation.stills_benchmark import stills_benchmark
 
 QUERIES = 6  # for each pose
 MARKINGS = ("best 1", "best 3", "best 10", "first 2 wrong")
@@ -49,7 +49,9 @@ def main(table: Path, db: Path) -> None:
         trials = []
         for task in benchmark.tasks.values():
             found = [query for query in task.queries if query.person]
-            trials += [trial(library, benchmark, task, found[row]) for row in evenly(len(found), QUERIES)]
+            trials += [
+                trial(library, benchmark, task, found[row]) for row in evenly_spaced(len(found), QUERIES)
+            ]
     print(f"{'marked':<14}before  after")
     for name, (before, after) in zip(MARKINGS, 100 * np.mean(trials, 0), strict=True):
         print(f"{name:<14}{before:<8.1f}{after:.1f}")

@@ -162,14 +162,14 @@ def test_time_ranges_label_shots_and_are_searched_without_mirroring(cli, episode
 
 
 def test_classifiers_get_three_seeds_and_negatives_from_the_training_files_only(episodes, monkeypatch):
-    lessons, train = [], rankings.train
-    monkeypatch.setattr(rankings, "train", lambda *given: lessons.append(given[1]) or train(*given))
+    training_sets, train = [], rankings.train
+    monkeypatch.setattr(rankings, "train", lambda *given: training_sets.append(given[1]) or train(*given))
     evaluate(episodes / "ranges.csv", db=episodes / "films.db", descriptors="hog")
     with Library(episodes / "films.db") as library:
         allowed = {library.people(episodes / "one.mp4", time)[0].track for time in (1.5, 2.5)}
-        assert set(library.arrays()["track"]) - set(lessons[0].own_tracks) == allowed
+        assert set(library.arrays()["track"]) - set(training_sets[0].own_tracks) == allowed
         assert library.classifiers() == []
-    assert [training_set.seed for training_set in lessons] == [0, 1, 2]
+    assert [training_set.seed for training_set in training_sets] == [0, 1, 2]
 
 
 def test_four_columns_are_enough_and_one_film_gives_query_mode_alone(cli, episodes, tmp_path):

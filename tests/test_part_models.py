@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from scipy.signal import correlate as slow_correlate
 
 from posesearch import Error
-from posesearch.estimators.dpm import archive, latent
-from posesearch.estimators.dpm.filters import correlate, cut, halved
-from posesearch.estimators.dpm.model import REACH, PartModel
+from posesearch.estimators.dpm import latent_svm, weights_io
+from posesearch.estimators.dpm.filters import correlate, crop_window, downsample
+from posesearch.estimators.dpm.model import MAX_DISPLACEMENT, PartModel
 from posesearch.estimators.pictorial import PictorialModel
 from posesearch.estimators.pictorial.fitting.priors import transfer_weights
 from posesearch.pose.hog import CHANNELS, DIRECTIONS, hog
@@ -51,11 +51,11 @@ def test_hog_ignores_brightness_and_contrast():
 
 @quick
 @given(seeds, st.floats(0.3, 5))
-def test_a_cut_window_is_centred_on_its_point_at_any_scale(random, scale):
+def test_a_cropped_window_is_centred_on_its_point_at_any_scale(random, scale):
     centre = random.uniform(100, 200, 2)
     y, x = np.indices((300, 300)) + 0.5
     spot = np.uint8(255 * np.exp(-((x - centre[0]) ** 2 + (y - centre[1]) ** 2) / (4 * scale) ** 2))
-    moments = cv2.moments(cut(spot, centre, scale, (32, 24)))
+    moments = cv2.moments(crop_window(spot, centre, scale, (32, 24)))
     np.testing.assert_allclose(
         [moments["m10"], moments["m01"]] / np.float64(moments["m00"]), [15.5, 11.5], atol=0.2
     )
@@ -81,13 +81,15 @@ def test_filters_respond_as_a_plain_correlation_does(random):
 @given(seeds)
 def test_a_part_model_scores_the_best_of_all_arrangements(random):
     model, features = random_model(random), random.normal(size=(11, 13, 2)).astype(np.float32)
-    expected = correlate(halved(features), model.root[None])[0] + model.bias
+    expected = correlate(downsample(features), model.root[None])[0] + model.bias
     for response, anchor, springs in zip(
         correlate(features, model.parts), model.anchors, model.springs, strict=True
     ):
         for place in np.ndindex(expected.shape):
             moves = np.moveaxis(np.indices(response.shape), 0, -1) - anchor - 2 * np.array(place)
-            expected[place] += (response - moves**2 @ springs)[(np.abs(moves) <= REACH).all(2)].max()
+            expected[place] += (response - moves**2 @ springs)[
+                (np.abs(moves) <= MAX_DISPLACEMENT).all(2)
+            ].max()
     match = model.match(features)
     np.testing.assert_allclose(match.scores(), expected, atol=1e-4)
     vectors = match.vectors(*np.indices(expected.shape).reshape(2, -1))
@@ -106,8 +108,8 @@ def test_latent_training_finds_a_pattern_wherever_it_lies_among_decoys():
         return features, rating, (row, column)
 
     positives, negatives = ([[scene(shown)[:2]] for _ in range(60)] for shown in (0.8, 0))
-    rigid = latent.train(PartModel.blank((4, 4), 3), positives, negatives, latent.Objective(1.0), 2)
-    model = latent.train(rigid.with_parts(2, 4), positives, negatives, latent.Objective(1.0), 2)
+    rigid = latent_svm.train(PartModel.blank((4, 4), 3), positives, negatives, latent_svm.Objective(1.0), 2)
+    model = latent_svm.train(rigid.with_parts(2, 4), positives, negatives, latent_svm.Objective(1.0), 2)
     for _ in range(10):
         features, _, place = scene(0.8)
         scores = model.match(features).scores()
@@ -125,18 +127,20 @@ def test_appearance_transfer_recovers_the_mixture_that_made_the_true_colours(ran
 
 def test_a_model_comes_back_from_its_file(tmp_path):
     model = random_model(np.random.default_rng(0))
-    archive.save(model, tmp_path / "model.npz")
-    np.testing.assert_equal(vars(archive.load(PartModel, tmp_path / "model.npz")), vars(model))
+    weights_io.save(model, tmp_path / "model.npz")
+    np.testing.assert_equal(vars(weights_io.load(PartModel, tmp_path / "model.npz")), vars(model))
 
 
 def test_a_weights_file_is_never_unpickled(tmp_path):
-    archive.save(replace(random_model(np.random.default_rng(0)), root=np.array([{}])), tmp_path / "model.npz")
+    weights_io.save(
+        replace(random_model(np.random.default_rng(0)), root=np.array([{}])), tmp_path / "model.npz"
+    )
     with pytest.raises(Error, match="posesearch fit"):
-        archive.load(PartModel, tmp_path / "model.npz")
+        weights_io.load(PartModel, tmp_path / "model.npz")
 
 
 @pytest.mark.parametrize("content", [b"", b"text", b"PK\x03\x04 cut off"])
 def test_a_damaged_weights_file_is_named(tmp_path, content):
     (tmp_path / "pictorial.npz").write_bytes(content)
     with pytest.raises(Error, match=r"pictorial\.npz does not hold"):
-        archive.load(PictorialModel, tmp_path / "pictorial.npz")
+        weights_io.load(PictorialModel, tmp_path / "pictorial.npz")

@@ -13,7 +13,7 @@ from posesearch.demo.scenes import Actor, draw, write_picture
 from posesearch.estimators import load_estimator
 from posesearch.estimators.models import FACE, model_bytes
 from posesearch.estimators.pictorial import SHIPPED, PictorialEstimator, Settings
-from posesearch.estimators.pictorial.fitting.conventions import read_training
+from posesearch.estimators.pictorial.fitting.conventions import read_training_examples
 from posesearch.evaluation.pcp import endpoint_errors
 from posesearch.pose.skeleton import COCO
 from posesearch.pose.sticks import lengths
@@ -160,7 +160,7 @@ def test_poselets_are_drawn_in_a_row_for_each_person(cli, tmp_path):
 @pytest.mark.parametrize("estimator", CLASSICAL)
 def test_fit_writes_weights_that_pose_a_new_person(estimator, cli, tmp_path, monkeypatch):
     monkeypatch.setattr("posesearch.estimators.pictorial.fitting.detector.NEGATIVE_PICTURES", 3)
-    monkeypatch.setattr("posesearch.estimators.dpm.latent.MINED", 300)
+    monkeypatch.setattr("posesearch.estimators.dpm.latent_svm.HARD_NEGATIVES_PER_ROUND", 300)
     actors = [Actor(POSES[n % 3], 0.4 + n / 100, 0.22, 0.25 + n % 4 / 100, look=n % 6) for n in range(20)]
     code, _, err = cli("fit", estimator, write_keypoints(tmp_path / "data", actors), "-o", tmp_path / "own")
     assert code == 0
@@ -189,10 +189,10 @@ def test_a_mistyped_weights_folder_is_not_passed_over(monkeypatch, tmp_path):
         PictorialEstimator()
 
 
-def test_files_with_different_habits_are_brought_to_one_length_of_head(data):
+def test_files_with_different_conventions_are_brought_to_one_length_of_head(data):
     files = [data / "flic/keypoints.json", *(data / f"buffy/data/buffy_s5e{n}_sticks.txt" for n in (3, 4))]
     heads = {}
-    for person in read_training(files):
+    for person in read_training_examples(files):
         heads.setdefault(person.path.parent, []).append(lengths(person.sticks[5]) / lengths(person.sticks[0]))
     assert np.ptp([np.median(own) for own in heads.values()]) < 0.05  # 0.2 as annotated
 

@@ -13,7 +13,7 @@ from posesearch.cli.indexing import progress_bar
 from posesearch.evaluation import EXPERIMENTS, evaluate
 
 if TYPE_CHECKING:
-    from posesearch.evaluation.experiments import Findings
+    from posesearch.evaluation.experiments import Results
 
 
 @click.command("eval")
@@ -65,21 +65,21 @@ def evaluate_command(data: tuple[Path, ...], output: Path | None, style: str, **
     if output:
         check_plot(output)
     with progress_bar() as show:
-        findings = evaluate(data, progress=show, **options)
+        results = evaluate(data, progress=show, **options)
     try:
         if output:
-            findings.plot(output)
+            results.plot(output)
             remark(f"Wrote {output}")
     finally:  # the figures may have taken hours
-        _print(findings, style)
+        _print(results, style)
 
 
-def _print(findings: Findings, style: str) -> None:
+def _print(results: Results, style: str) -> None:
     if style == "json":
-        emit(style, findings.figures)
+        emit(style, results.figures)
     elif style == "csv":
-        emit(style, [{"table": title} | row for title, rows in findings.tables.items() for row in rows])
+        emit(style, [{"table": title} | row for title, rows in results.tables.items() for row in rows])
     else:
-        for number, (title, rows) in enumerate(findings.tables.items()):
+        for number, (title, rows) in enumerate(results.tables.items()):
             click.echo(f"\n{title}" if number else title)
             emit(style, rows)

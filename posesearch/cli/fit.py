@@ -31,11 +31,11 @@ def fit(estimator: str, data: tuple[Path, ...], folder: Path, hold_out: bool) ->
     DATA are Buffy Stickmen *_sticks.txt files or COCO keypoint .json files. To use the result, set
     POSESEARCH_WEIGHTS to the folder.
     """
-    from posesearch.estimators.dpm.archive import save
-    from posesearch.estimators.pictorial.fitting.conventions import read_training
-    from posesearch.estimators.pictorial.fitting.examples import holding_out
+    from posesearch.estimators.dpm.weights_io import save
+    from posesearch.estimators.pictorial.fitting.conventions import read_training_examples
+    from posesearch.estimators.pictorial.fitting.examples import without_held_out
 
-    examples = holding_out(read_training(data)) if hold_out else read_training(data)
+    examples = without_held_out(read_training_examples(data)) if hold_out else read_training_examples(data)
     folder.mkdir(parents=True, exist_ok=True)
     draft = folder / f"{estimator}.part"
     try:

@@ -42,7 +42,7 @@ def of_built_in(name: str) -> Fingerprint:
 
         return _of_networks(RTMPOSE, checksums)
     for model in FITTED.get(name, ()):
-        from posesearch.estimators.dpm.archive import weights_file
+        from posesearch.estimators.dpm.weights_io import weights_file
 
         checksums.append(_checksum(weights_file(Path(__file__).parent / model / f"{model}.npz")))
     return Fingerprint(str(VERSIONS[name]), _combined(checksums))

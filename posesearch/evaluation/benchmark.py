@@ -1,4 +1,4 @@
-"""A retrieval benchmark: what is ranked, what is right, and which queries and training sets are tried."""
+"""The parts of a retrieval benchmark: the items to rank, their relevance, the queries and the folds."""
 
 from dataclasses import dataclass, field
 
@@ -6,13 +6,14 @@ import numpy as np
 
 from posesearch.pose.person import Person
 from posesearch.pose.poses import Flags, Floats, Ints
+from posesearch.query.sorting import firsts_of, rows_of
 
 RECALLS = (np.arange(200) + 0.5) / 200  # at which precision-recall curves are sampled
 
 
 @dataclass(frozen=True)
 class Sample:
-    """A stored person, with the stretch of their track that holds the pose."""
+    """A training example: a stored person, with the seconds of their track that hold the pose."""
 
     person: Person
     start: float = 0.0
@@ -21,16 +22,31 @@ class Sample:
 
 @dataclass(frozen=True)
 class Query:
-    person: Person | None  # None if the estimator missed them, which scores 0
-    searched: Flags  # the items that count
+    """A query by example.
+
+    Attributes:
+        person: The example. None if the estimator missed them, which scores 0.
+        searched: A flag for each item that counts; those of the query's own group do not.
+    """
+
+    person: Person | None
+    searched: Flags
 
 
 @dataclass(frozen=True)
 class Fold:
-    """One way to split the items. Negatives are given, or else drawn from the `negative_tracks`."""
+    """One split of the items into a training and a test side.
+
+    Attributes:
+        test: A flag for each item on the test side.
+        queries: The positions of the task's queries that come from the training side.
+        positives: The training examples of the pose.
+        negatives: The training examples of other poses, if they are labelled.
+        negative_tracks: Otherwise, the ids of the tracks from which negatives are drawn.
+    """
 
     test: Flags
-    queries: list[int]  # the positions of the task's queries that come from the training side
+    queries: list[int]
     positives: list[Sample]
     negatives: list[Sample] = field(default_factory=list)
     negative_tracks: Ints | None = None
@@ -38,7 +54,14 @@ class Fold:
 
 @dataclass(frozen=True)
 class Task:
-    """One pose. `right` and `judged` have a flag for each item; ambiguous items are not judged."""
+    """The ground truth, queries and folds for one pose.
+
+    Attributes:
+        right: A flag for each item that shows the pose.
+        judged: A flag for each item that is not ambiguous.
+        queries: The queries by example.
+        folds: The splits on which classifiers are trained and tested.
+    """
 
     right: Flags
     judged: Flags
@@ -46,7 +69,7 @@ class Task:
     folds: list[Fold]
 
     def precisions(self, ranking: Ints, searched: Flags) -> Floats:
-        """The precision at each right item in turn, and 0 for those never returned. Their mean is the AP."""
+        """Return the precision at each right item, and 0 for those never ranked. The mean is the AP."""
         counted = self.judged & searched
         ranks = np.flatnonzero(self.right[ranking[counted[ranking]]]) + 1
         missed = (self.right & counted).sum() - len(ranks)
@@ -55,28 +78,35 @@ class Task:
 
 @dataclass(frozen=True)
 class Benchmark:
-    """The items are labelled people in stills, and shots in video."""
+    """A retrieval benchmark, whose items are labelled people in stills, or shots in video.
+
+    Attributes:
+        video: Whether the items are shots.
+        files: The ids of the files that are searched.
+        links: (L, 2) the id of a track, and an item that counts as found with it.
+        tasks: The task of each pose.
+        found: The share of the labelled people whom the estimator found.
+    """
 
     video: bool
-    files: list[int]  # the ids of those that are searched
-    links: Ints  # (L, 2) the id of a track, and an item that counts as found with it
+    files: list[int]
+    links: Ints
     tasks: dict[str, Task]
-    found: float  # the share of the labelled people whom the estimator found
+    found: float
 
     def ranking(self, tracks: Ints) -> Ints:
-        """Items in the order in which a ranked list of track ids first reaches them."""
-        order = np.argsort(tracks)
+        """Return the items in the order in which a ranked list of track ids first reaches them."""
         links = self.links[np.isin(self.links[:, 0], tracks)]
-        places = order[np.searchsorted(tracks, links[:, 0], sorter=order)]
-        items = links[np.argsort(places, kind="stable"), 1]
-        return items[np.sort(np.unique(items, return_index=True)[1])]
+        ranks = rows_of(links[:, 0], tracks)
+        items = links[np.argsort(ranks, kind="stable"), 1]
+        return items[firsts_of(items)]
 
 
 def curve(precisions: Floats) -> Floats:
-    """Precision at each of `RECALLS`."""
+    """Return the precision at each of `RECALLS`, from the result of `Task.precisions`."""
     return precisions[(RECALLS * len(precisions)).astype(int)]
 
 
-def evenly(count: int, most: int) -> Ints:
-    """At most so many of `count` positions, evenly spaced."""
+def evenly_spaced(count: int, most: int) -> Ints:
+    """Return at most `most` evenly spaced positions below `count`."""
     return np.rint(np.linspace(0, count - 1, min(count, most))).astype(int)

@@ -12,7 +12,7 @@ from posesearch import media
 from posesearch.db.catalog import KEYPOINTS
 from posesearch.errors import Error
 from posesearch.evaluation.difficulty import accuracy_by, factors
-from posesearch.evaluation.experiments import Findings, Setup
+from posesearch.evaluation.experiments import ExperimentOptions, Results
 from posesearch.evaluation.pcp import Comparison, true_sticks
 from posesearch.library import Library
 from posesearch.pose.poses import Floats, Poses
@@ -29,12 +29,17 @@ FACTORS = {
 }
 
 
-def run(setup: Setup) -> Findings:
-    if not (truth := true_sticks(setup.data)):
-        raise Error(f"{setup.data[0]} holds nobody with both shoulders and hips marked, which PCP needs")
+def run(options: ExperimentOptions) -> Results:
+    """Measure each estimator against annotated poses.
+
+    Raises:
+        Error: Nobody has an annotated torso.
+    """
+    if not (truth := true_sticks(options.data)):
+        raise Error(f"{options.data[0]} holds nobody with both shoulders and hips marked, which PCP needs")
     comparisons: dict[str, Comparison] = {}
-    for source in setup.sources():
-        with setup.library(truth, source) as library:
+    for source in options.sources():
+        with options.library(truth, source) as library:
             name = library.path.stem if library.estimator == KEYPOINTS else library.estimator
             found = {picture: _stored_poses(library, picture) for picture in truth}
             comparisons[str(library.path) if name in comparisons else name] = Comparison.of(truth, found)
@@ -43,11 +48,11 @@ def run(setup: Setup) -> Findings:
         np.concatenate(list(truth.values())), np.repeat(sizes, list(map(len, truth.values())), 0)
     )
     figures = {name: _figures(comparison, values) for name, comparison in comparisons.items()}
-    return Findings(figures, _tables(figures), partial(_draw, figures))
+    return Results(figures, _tables(figures), partial(_draw, figures))
 
 
 def _stored_poses(library: Library, picture: Path) -> Poses:
-    """Nobody, in a picture that imported keypoints leave out."""
+    """Return a picture's stored poses; none for a picture that imported keypoints leave out."""
     return Poses.join([person.pose for person in library.people(picture)] if library.stored(picture) else [])
 
 
@@ -62,7 +67,7 @@ def _span(part: dict[str, Any]) -> str:
 
 
 def _tables(figures: dict[str, Any]) -> dict[str, list[dict[str, Any]]]:
-    """A column for each estimator."""
+    """Return the rows of each table, with a column for each estimator."""
     first, each = next(iter(figures.values())), figures.items()
     return {
         "Detection and PCP (%)": [

@@ -1,4 +1,4 @@
-"""What every experiment is given, and what it gives back."""
+"""The options that every experiment takes, and the results that it returns."""
 
 from __future__ import annotations
 
@@ -24,8 +24,8 @@ PLOT_SUFFIXES = (".png", ".pdf", ".svg", ".jpg")
 
 
 @dataclass(frozen=True)
-class Setup:
-    """The arguments of `evaluate`. Estimators and libraries pair off in order; either list may be empty."""
+class ExperimentOptions:
+    """The arguments of `evaluate`. Estimators and libraries pair off; either list may be empty."""
 
     data: list[Path]
     estimators: list[str] = field(default_factory=list)
@@ -37,7 +37,11 @@ class Setup:
     progress: Callable[[Report], None] = lambda report: None
 
     def sources(self) -> list[tuple[Path | None, str | None]]:
-        """Each library that is to be measured, and its estimator."""
+        """Return the path and the estimator of each library that is to be measured.
+
+        Raises:
+            Error: There are not as many libraries as estimators.
+        """
         if self.dbs and self.estimators and len(self.dbs) != len(self.estimators):
             raise Error("a library holds one estimator's poses; name one library for each estimator, or none")
         return list(zip_longest(self.dbs, self.estimators)) or [(None, None)]
@@ -46,7 +50,15 @@ class Setup:
     def library(
         self, files: Iterable[Path], source: tuple[Path | None, str | None] | None = None
     ) -> Iterator[Library]:
-        """A library that holds these files: the named one, which is kept, or else a temporary one."""
+        """Open a library, and index those of the files that it lacks.
+
+        Args:
+            files: The pictures or videos that it must hold.
+            source: One of `sources`; by default the only one. Without a path the library is temporary.
+
+        Raises:
+            Error: There are several sources and none is given, or a file is missing or cannot be indexed.
+        """
         if source is None and len(self.sources()) > 1:
             raise Error("this experiment measures one estimator at a time; run it once for each")
         (db, estimator), files = source or self.sources()[0], list(files)
@@ -70,15 +82,28 @@ class Setup:
 
 
 @dataclass(frozen=True)
-class Findings:
-    """`figures` is the JSON form, `tables` has the rows under each title, and `draw` fills a figure."""
+class Results:
+    """The results of an experiment.
+
+    Attributes:
+        figures: The numbers, as `posesearch eval --format json` prints them.
+        tables: The rows under each table's title.
+        draw: Fills a Matplotlib figure; None if the experiment has no plot.
+    """
 
     figures: dict[str, Any]
     tables: dict[str, list[dict[str, Any]]]
     draw: Callable[[Figure], None] | None = None
 
     def plot(self, path: str | Path) -> None:
-        """Write the picture, in the format that the suffix names."""
+        """Write the experiment's curves to a file.
+
+        Args:
+            path: A .png, .pdf, .svg or .jpg file.
+
+        Raises:
+            Error: The experiment has no plot, the suffix is another, or the folder does not exist.
+        """
         from matplotlib import rc_context
         from matplotlib.figure import Figure
 
@@ -91,6 +116,11 @@ class Findings:
 
 
 def check_plot(path: Path) -> Path:
+    """Return the path if a plot can be written to it.
+
+    Raises:
+        Error: Its suffix is not that of a plot, or its folder does not exist.
+    """
     if path.suffix.lower() not in PLOT_SUFFIXES:
         raise Error(f"{path} is no kind of plot; end its name in one of {', '.join(PLOT_SUFFIXES)}")
     if not path.parent.is_dir():

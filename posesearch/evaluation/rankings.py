@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from posesearch.db.tracks import StoredTracks
-from posesearch.evaluation.benchmark import Fold, Sample, evenly
+from posesearch.evaluation.benchmark import Fold, Sample, evenly_spaced
 from posesearch.library import Library
 from posesearch.moments import PoseSequence
 from posesearch.pose.descriptors import Probe, load_descriptor
 from posesearch.pose.poses import Ints, Poses
-from posesearch.query.classifiers.classifier import Classifier, Examples, TrainingSet
 from posesearch.query.classifiers.examples import FRAMES_AN_EXAMPLE
+from posesearch.query.classifiers.train_on_fold import Classifier, Examples, TrainingSet
 from posesearch.query.classifiers.training import train
 from posesearch.query.frame_scores import described, for_frames
 from posesearch.query.ranking import MATCH, FrameScores, by_score, rank
@@ -24,7 +24,10 @@ BLOCK_VALUES = 4_000_000  # frames times dimensions that are described at a time
 def ranked_tracks(
     library: Library, files: list[int], name: str, searches: Sequence[tuple[Probe, int]]
 ) -> list[Ints]:
-    """For each probe and top-k, the ids of all tracks, best first. Each frame is described only once."""
+    """Return for each probe and top-k the ids of all tracks, best first.
+
+    Each frame is described only once, however many probes there are.
+    """
     if not searches:
         return []
     descriptor = load_descriptor(name)
@@ -43,8 +46,8 @@ def ranked_tracks(
     return [by_score(np.concatenate(matches))["track"] for matches in found]
 
 
-def classifier(library: Library, fold: Fold, name: str, parts: str | None, seed: int) -> Classifier | None:
-    """None if the estimator found nobody to learn from."""
+def train_on_fold(library: Library, fold: Fold, name: str, parts: str | None, seed: int) -> Classifier | None:
+    """Train a linear classifier on a fold's examples; None if the estimator found none to learn from."""
     stored, pixels = StoredTracks(library.store), load_descriptor(name).needs_pixels
     positives, negatives = (
         Examples.of([_stored_poses(stored, sample, pixels) for sample in samples])
@@ -54,16 +57,18 @@ def classifier(library: Library, fold: Fold, name: str, parts: str | None, seed:
     if not len(positives) or not len(negatives) + len(pool):
         return None
     others = [tracks.pieces["track"] for tracks in stored.batches()] if len(pool) else [pool]
-    spared = np.setdiff1d(np.concatenate(others), pool)
+    excluded_tracks = np.setdiff1d(np.concatenate(others), pool)
     return train(
-        "benchmark", TrainingSet(name, positives, negatives, bool(len(pool)), spared, parts, seed), stored
+        "benchmark",
+        TrainingSet(name, positives, negatives, bool(len(pool)), excluded_tracks, parts, seed),
+        stored,
     )
 
 
 def _stored_poses(stored: StoredTracks, sample: Sample, pixels: bool) -> Poses:
-    """With the library's own HOG, so that no picture is read again."""
+    """Return a sample's stored poses, with the library's own HOG so that no picture is read again."""
     track = stored.load(stored.of_tracks([sample.person.track or 0], sample.start, sample.end), pixels)
     if not len(track):
         return Poses.empty()
     poses = PoseSequence(None, track.times, track.poses()).during(sample.start, sample.end).poses
-    return poses[evenly(len(poses), FRAMES_AN_EXAMPLE)]
+    return poses[evenly_spaced(len(poses), FRAMES_AN_EXAMPLE)]

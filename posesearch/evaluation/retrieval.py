@@ -10,12 +10,12 @@ import numpy as np
 
 from posesearch.errors import Error
 from posesearch.evaluation.benchmark import Benchmark, Task, curve
-from posesearch.evaluation.experiments import Findings, Setup
+from posesearch.evaluation.experiments import ExperimentOptions, Results
 from posesearch.evaluation.labels import Label, read_labels
-from posesearch.evaluation.rankings import classifier, ranked_tracks
-from posesearch.evaluation.reports import SHOT_SCORES, draw_curves, tables
-from posesearch.evaluation.stills import stills_benchmark
-from posesearch.evaluation.videos import video_benchmark
+from posesearch.evaluation.rankings import ranked_tracks, train_on_fold
+from posesearch.evaluation.retrieval_reports import SHOT_SCORES, draw_curves, tables
+from posesearch.evaluation.stills_benchmark import stills_benchmark
+from posesearch.evaluation.video_benchmark import video_benchmark
 from posesearch.indexer.indexing import descriptor_index
 from posesearch.library import Library
 from posesearch.pose.descriptors import Probe, load_descriptor
@@ -32,7 +32,14 @@ log = logging.getLogger(__name__)
 
 
 class Trial(NamedTuple):
-    """One ranking, and for each mode that it serves the items that count. Without a probe it scores 0."""
+    """One ranking to be measured.
+
+    Attributes:
+        pose: The pose that is searched for.
+        probe: The query or classifier; None, which scores 0, if the estimator missed the examples.
+        top_k: The number of frames that make a track's score.
+        modes: Each mode that the ranking serves, with flags for the items that count in it.
+    """
 
     pose: str
     probe: Probe | None
@@ -40,22 +47,27 @@ class Trial(NamedTuple):
     modes: list[tuple[str, Flags]]
 
 
-def run(setup: Setup) -> Findings:
-    labels = read_labels(setup.data)
-    with setup.library(dict.fromkeys(label.path for label in labels)) as library:
-        benchmark = benchmark_of(library, labels)
+def run(options: ExperimentOptions) -> Results:
+    """Measure each descriptor's mean average precision, in query and in classifier mode.
+
+    Raises:
+        Error: The labels leave no query anything to find, or no descriptor can be measured.
+    """
+    labels = read_labels(options.data)
+    with options.library(dict.fromkeys(label.path for label in labels)) as library:
+        benchmark = build_benchmark(library, labels)
         precisions: dict[str, dict[str, dict[str, list[Floats]]]] = defaultdict(dict)
-        for name in setup.descriptors:
+        for name in options.descriptors:
             try:
-                for mode, by_pose in _measured(library, benchmark, name, setup).items():
+                for mode, by_pose in _measure(library, benchmark, name, options).items():
                     precisions[mode][name] = by_pose
             except Error as error:  # as when it knows no legs, or lacks the pictures: the others may do
-                if name == setup.descriptors[-1] and not precisions:
+                if name == options.descriptors[-1] and not precisions:
                     raise
                 log.warning("Left out %s: %s", name, error)
     if "query" not in precisions:
         raise Error(
-            f"{setup.data[0]} leaves no query anything to find; label each pose in two groups or more"
+            f"{options.data[0]} leaves no query anything to find; label each pose in two groups or more"
         )
     for pose in benchmark.tasks:
         if not any(pose in by_pose for by_pose in precisions["classifier"].values()):
@@ -77,16 +89,17 @@ def run(setup: Setup) -> Findings:
         }
         for mode in ("query", "classifier")
     }
-    return Findings(figures | facts, tables(figures | facts), partial(draw_curves, figures | facts, curves))
+    return Results(figures | facts, tables(figures | facts), partial(draw_curves, figures | facts, curves))
 
 
-def benchmark_of(library: Library, labels: list[Label]) -> Benchmark:
+def build_benchmark(library: Library, labels: list[Label]) -> Benchmark:
+    """Return the benchmark on video if any labelled file is one, and else that on stills."""
     video = any(file.rate for label in labels if (file := library.stored(label.path)))
     return (video_benchmark if video else stills_benchmark)(library, labels)
 
 
 def mean_ap(precisions: dict[str, list[Floats]]) -> dict[str, float]:
-    """In percent for each pose, and the mean over the poses."""
+    """Return the mean average precision of each pose in percent, and under "mean" that of all."""
     means = {pose: 100 * float(np.mean([p.mean() for p in runs])) for pose, runs in precisions.items()}
     return {pose: round(ap, 1) for pose, ap in (means | {"mean": sum(means.values()) / len(means)}).items()}
 
@@ -96,17 +109,17 @@ def _instances(task: Task) -> dict[str, Any]:
     return {"right": right, "of": judged, "chance": round(100 * right / max(judged, 1), 1)}
 
 
-def _measured(
-    library: Library, benchmark: Benchmark, name: str, setup: Setup
+def _measure(
+    library: Library, benchmark: Benchmark, name: str, options: ExperimentOptions
 ) -> dict[str, dict[str, list[Floats]]]:
-    """By mode and pose, the precisions of each ranking that has something to find."""
+    """Return one descriptor's precisions by mode and pose, for each ranking that has something to find."""
     log.info("Measuring descriptor %s", name)
     if load_descriptor(name).needs_pixels:
         for file in library.files():
             if file.id in benchmark.files and not file.path.exists():
                 raise Error(f"{file.path} does not exist, and {name} compares pixels; put it there")
         descriptor_index(library.catalog, name)
-    trials = list(_trials(library, benchmark, name, setup))
+    trials = list(_trials(library, benchmark, name, options))
     searches = [(trial.probe, trial.top_k) for trial in trials if trial.probe]
     rankings = iter(ranked_tracks(library, benchmark.files, name, searches))
     measured: dict[str, dict[str, list[Floats]]] = defaultdict(dict)
@@ -118,23 +131,23 @@ def _measured(
     return measured
 
 
-def _shows(pose: Poses, parts: str | None) -> bool:
+def _shows_parts(pose: Poses, parts: str | None) -> bool:
     return parts is None or bool((compared_parts(all_in_view(pose), parts) * trust(pose)).any())
 
 
-def _trials(library: Library, benchmark: Benchmark, name: str, setup: Setup) -> Iterator[Trial]:
-    mirror = bool(setup.mirror) if benchmark.video else setup.mirror
+def _trials(library: Library, benchmark: Benchmark, name: str, options: ExperimentOptions) -> Iterator[Trial]:
+    mirror = bool(options.mirror) if benchmark.video else options.mirror
     others = {mode: shot for mode, shot in SHOT_SCORES.items() if mode != "both" and benchmark.video}
     intervals = {INTERVAL, *(interval for _, interval in others.values())}
     for pose, task in benchmark.tasks.items():
         for number, query in enumerate(task.queries):
             probes = {}
-            if query.person and _shows(query.person.pose, setup.parts):
+            if query.person and _shows_parts(query.person.pose, options.parts):
                 probes = {
                     n: probe_for(
                         library.catalog,
                         PoseQuery(query.person),
-                        SearchOptions(descriptor=name, parts=setup.parts, mirror=mirror, interval=n),
+                        SearchOptions(descriptor=name, parts=options.parts, mirror=mirror, interval=n),
                     )
                     for n in intervals
                 }
@@ -146,7 +159,7 @@ def _trials(library: Library, benchmark: Benchmark, name: str, setup: Setup) -> 
                 yield Trial(pose, probes.get(interval), top_k, [(mode, query.searched)])
         for fold in task.folds:
             for seed in range(SEEDS if benchmark.video else 1) if (task.right & fold.test).any() else ():
-                trained = classifier(library, fold, name, setup.parts, seed)
+                trained = train_on_fold(library, fold, name, options.parts, seed)
                 yield Trial(
                     pose, trained.probe(mirror) if trained else None, TOP_K, [("classifier", fold.test)]
                 )

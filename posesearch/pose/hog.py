@@ -10,24 +10,25 @@ from numpy.typing import NDArray
 DIRECTIONS = 18
 ORIENTATIONS = DIRECTIONS // 2
 CHANNELS = DIRECTIONS + ORIENTATIONS + 4
-CEILING = 0.2  # Dalal and Triggs's cap on a normalised bin
-NOISE = 1.0  # grey levels: gradients this weak are not stretched to full contrast
+MAX_BIN = 0.2  # Dalal and Triggs's cap on a normalised bin
+NOISE_FLOOR = 1.0  # grey levels: gradients this weak are not stretched to full contrast
 
 
 def hog(image: NDArray[np.uint8], cell: int) -> NDArray[np.float32]:
-    """(height // cell, width // cell, 31) from a colour or grey picture; leftover pixels are ignored.
+    """Return the (height // cell, width // cell, 31) HOG of a colour or grey picture.
 
-    The channels are 18 signed directions, 9 orientations and 4 sums of gradient energy.
+    The channels are 18 signed directions, 9 orientations and 4 sums of gradient energy. Leftover pixels are
+    ignored.
     """
     rows, columns = image.shape[0] // cell, image.shape[1] // cell
     if not rows or not columns:
         return np.zeros((rows, columns, CHANNELS), np.float32)
     strength, angle = gradients(image[: rows * cell, : columns * cell])
-    return _normalised(_histograms(strength, angle, cell), NOISE * cell**2)
+    return _normalised(_histograms(strength, angle, cell), NOISE_FLOOR * cell**2)
 
 
 def gradients(image: NDArray[np.uint8]) -> tuple[Any, Any]:
-    """Each pixel's gradient in the colour plane where it is steepest: its size and its angle in radians."""
+    """Return each pixel's gradient magnitude and angle in radians, from its steepest colour plane."""
     planes = [
         [cv2.Sobel(plane, cv2.CV_32F, *order, ksize=1) for order in ((1, 0), (0, 1))]
         for plane in cv2.split(image)
@@ -44,13 +45,16 @@ def gradients(image: NDArray[np.uint8]) -> tuple[Any, Any]:
 
 @lru_cache(maxsize=32)
 def _half_cells(height: int, width: int, cell: int) -> NDArray[np.intp]:
-    """For each pixel, where the histogram of its half cell starts."""
+    """Return for each pixel the offset at which the histogram of its half cell starts."""
     rows, columns = np.arange(height) * 2 // cell, np.arange(width) * 2 // cell
     return (rows[:, None] * (width * 2 // cell) + columns) * DIRECTIONS
 
 
 def _histograms(strength: Any, angle: Any, cell: int) -> Any:
-    """(rows, columns, 18). Votes go to half cells, which a tent then shares among neighbouring cells."""
+    """Return each cell's (rows, columns, 18) histogram of gradient directions.
+
+    Votes go to half cells, which a tent filter then shares among neighbouring cells.
+    """
     height, width = strength.shape
     direction = cv2.convertScaleAbs(angle, alpha=DIRECTIONS / (2 * np.pi))
     direction = cv2.threshold(direction, DIRECTIONS - 1, 0, cv2.THRESH_TOZERO_INV)[1]
@@ -61,7 +65,7 @@ def _histograms(strength: Any, angle: Any, cell: int) -> Any:
 
 
 def _normalised(histograms: Any, floor: float) -> NDArray[np.float32]:
-    """Each cell divided by the energy of each of the four 2 x 2 blocks that hold it, capped and summed."""
+    """Divide each cell by the energy of each of the four 2 x 2 blocks that hold it, cap, and sum."""
     rows, columns = histograms.shape[:2]
     bins = np.empty((DIRECTIONS + ORIENTATIONS, rows, columns), np.float32)
     bins[:DIRECTIONS] = histograms.transpose(2, 0, 1)
@@ -74,7 +78,7 @@ def _normalised(histograms: Any, floor: float) -> NDArray[np.float32]:
     features = np.zeros((CHANNELS, rows, columns), np.float32)
     for block, (row, column) in enumerate(np.ndindex(2, 2)):
         capped = bins * np.ascontiguousarray(gains[row : row + rows, column : column + columns])
-        np.minimum(capped, CEILING, out=capped)
+        np.minimum(capped, MAX_BIN, out=capped)
         features[: len(bins)] += capped
         features[len(bins) + block] = capped[:DIRECTIONS].sum(0) * (2 / DIRECTIONS**0.5)
     features *= 0.5

@@ -14,7 +14,7 @@ BLUR = 0.004  # of the picture: each state stands for those around it
 
 
 def soft_segmentation(shape: tuple[int, ...], poses: Poses) -> Floats:
-    """(H, W, 3): in each colour's plane, the chance that one of its parts covers a pixel."""
+    """Return (H, W, 3): in each colour plane, the probability that one of its parts covers a pixel."""
     planes = np.zeros((3, *shape[:2]), np.float32)
     for states, torso, seen in zip(poses.part_states, poses.torso_length, poses.visibility > 0, strict=True):
         for part in np.flatnonzero(seen[: len(states)]):

@@ -53,10 +53,12 @@ LIMBS = np.array([name not in ("torso", "head") for name in PARTS])
 
 
 def points(*names: str) -> list[int]:
+    """Return the indices in `POINTS` of the named points."""
     return [POINT[name] for name in names]
 
 
 def _opposites(names: tuple[str, ...]) -> np.ndarray:
+    """Return for each name the index of its counterpart on the other side of the body."""
     other = {"left": "right", "right": "left"}
     return np.array([names.index("_".join(other.get(word, word) for word in n.split("_"))) for n in names])
 

@@ -1,4 +1,4 @@
-"""Cutting windows out of pictures and sliding linear filters over feature maps."""
+"""Window cropping, HOG pyramids, and correlation of linear filters with feature maps."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,9 +17,13 @@ LEVELS_PER_OCTAVE = 4
 MARGIN = 2  # empty cells around a pyramid level, so that a window may overhang the picture
 
 
-def cut(image: Image, centre: Floats, scale: float, size: tuple[int, int]) -> Image:
-    """`size` pixels about `centre`, each `scale` of the picture's own. Beyond its edge, the edge repeats."""
+def crop_window(image: Image, centre: Floats, scale: float, size: tuple[int, int]) -> Image:
+    """Return a (width, height) crop around `centre`, with `scale` image pixels to each of its own.
+
+    Beyond the image's edge, the edge pixels repeat.
+    """
     half = np.array(size) * scale / 2
+    # Shrink by a whole factor first: the bilinear warp alone would alias.
     step = max(1, min(int(scale + 0.3), *image.shape[:2]))
     limit = np.array(image.shape[1::-1]) // step
     x0, y0 = corner = np.clip((centre - half) // step - 1, 0, limit - 1).astype(int)
@@ -33,22 +37,28 @@ def cut(image: Image, centre: Floats, scale: float, size: tuple[int, int]) -> Im
 
 
 @dataclass(frozen=True)
-class Level:
-    """A HOG map, the picture's (x, y) at its top left corner, and the picture's pixels in one cell."""
+class PyramidLevel:
+    """A HOG map and its place in the image.
+
+    Attributes:
+        features: (rows, columns, 31) HOG.
+        origin: The image's (x, y) at the map's top left corner.
+        step: Image pixels to the side of a cell.
+    """
 
     features: Floats
     origin: Floats
     step: float
 
     @classmethod
-    def about(cls, image: Image, centre: Floats, step: float, shape: tuple[int, int]) -> "Level":
-        """`shape` rows and columns of cells about a point."""
-        window = cut(image, centre, step / CELL, (shape[1] * CELL, shape[0] * CELL))
+    def around(cls, image: Image, centre: Floats, step: float, shape: tuple[int, int]) -> "PyramidLevel":
+        """Return the HOG of `shape` rows and columns of cells around a point of an image."""
+        window = crop_window(image, centre, step / CELL, (shape[1] * CELL, shape[0] * CELL))
         return cls(hog(window, CELL), centre - np.array(shape[::-1]) * step / 2, step)
 
 
-def pyramid(image: Image, zoom: float, smallest: int, cell: int = CELL) -> Iterator[Level]:
-    """Levels from the picture magnified by `zoom` down to the last with `smallest` cells on each side."""
+def pyramid(image: Image, zoom: float, smallest: int, cell: int = CELL) -> Iterator[PyramidLevel]:
+    """Yield an image's HOG pyramid, from magnification `zoom` down to `smallest` cells on a side."""
     height, width = image.shape[:2]
     while min(height, width) * zoom / cell + 2 * MARGIN >= smallest:
         shrink = cv2.INTER_AREA if width * zoom < 0.7 * image.shape[1] else cv2.INTER_LINEAR
@@ -56,18 +66,18 @@ def pyramid(image: Image, zoom: float, smallest: int, cell: int = CELL) -> Itera
             cv2.resize(image, (round(width * zoom), round(height * zoom)), interpolation=shrink)
         )
         features = np.pad(hog(image, cell), ((MARGIN, MARGIN), (MARGIN, MARGIN), (0, 0)))
-        yield Level(features, np.full(2, -MARGIN * cell / zoom), cell / zoom)
+        yield PyramidLevel(features, np.full(2, -MARGIN * cell / zoom), cell / zoom)
         zoom /= 2 ** (1 / LEVELS_PER_OCTAVE)
 
 
-def halved(features: Floats) -> Floats:
-    """(..., H, W, C) averaged over blocks of 2 x 2 cells."""
+def downsample(features: Floats) -> Floats:
+    """Return (..., H, W, C) features averaged over blocks of 2 x 2 cells."""
     rows = features[..., :-1:2, :, :] + features[..., 1::2, :, :]
     return (rows[..., :-1:2, :] + rows[..., 1::2, :]) * np.float32(0.25)
 
 
 def correlate(features: Floats, filters: Floats) -> Floats:
-    """(n, H - h + 1, W - w + 1) responses of (n, h, w, C) filters to an (H, W, C) map.
+    """Return the (n, H - h + 1, W - w + 1) responses of (n, h, w, C) filters to an (H, W, C) map.
 
     One matrix product gives every filter row's response, and the rows are then added up.
     """
@@ -83,6 +93,10 @@ def correlate(features: Floats, filters: Floats) -> Floats:
 
 
 def patches(features: Floats, shape: tuple[int, ...], *places: Ints) -> Floats:
-    """(..., h, w, C) pieces of (..., H, W, C), by leading indices and top left cells, moved inside it."""
+    """Return (..., h, w, C) patches of (..., H, W, C) features.
+
+    `places` are the leading indices, then each patch's top row and left column. A patch that would overhang
+    the map is moved inside it.
+    """
     view: Any = sliding_window_view(features, (*shape[:2], features.shape[-1]), (-3, -2, -1))[..., 0, :, :, :]
     return view[tuple(np.clip(place, 0, size - 1) for place, size in zip(places, view.shape, strict=False))]

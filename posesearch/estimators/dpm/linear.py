@@ -8,30 +8,36 @@ from scipy.optimize import Bounds, minimize
 
 from posesearch.pose.poses import Floats
 
-STEPS = 50  # of L-BFGS, which keeps a whole fit to minutes
+MAX_ITERATIONS = 50  # of L-BFGS, which keeps a whole fit to minutes
 
 
 def minimise(
     loss: Callable[[Floats], tuple[float, Floats]],
     start: Floats,
     penalty: Floats | float,
-    lowest: Floats | None = None,
+    lower_bounds: Floats | None = None,
 ) -> Floats:
-    """The weights that minimise `loss`, which also returns its gradient, plus `penalty * weights² / 2`."""
+    """Return the weights that minimise `loss` plus `penalty * weights² / 2`, by L-BFGS from `start`.
+
+    `loss` returns its value and its gradient.
+    """
 
     def objective(weights: Floats) -> tuple[float, Floats]:
         value, gradient = loss(weights.astype(np.float32).reshape(start.shape))
         pull = (penalty * weights.reshape(start.shape)).ravel()
         return float(value) + float(pull @ weights) / 2, gradient.ravel() + pull
 
-    bounds = None if lowest is None else Bounds(lowest)
-    options = {"maxiter": STEPS}
+    bounds = None if lower_bounds is None else Bounds(lower_bounds)
+    options = {"maxiter": MAX_ITERATIONS}
     found = minimize(objective, start.ravel(), jac=True, method="L-BFGS-B", bounds=bounds, options=options)
     return found.x.astype(np.float32).reshape(start.shape)
 
 
 def ridge(features: Floats, targets: Floats, penalty: float) -> Floats:
-    """(D + 1, T) least-squares weights from (N, D) to (N, T), the intercept last. Centres `features`."""
+    """Return (D + 1, T) ridge-regression weights from (N, D) features to (N, T) targets.
+
+    The intercept is the last row. `features` is centred in place.
+    """
     mean = features.mean(0)
     features -= mean
     gram = features.T @ features

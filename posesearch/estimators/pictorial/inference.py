@@ -11,10 +11,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from posesearch.pose.poses import Floats, Ints
 
-FLOOR = 1e-13  # of a message's peak: what is smaller is the rounding error of integral images and FFTs
+MESSAGE_FLOOR = 1e-13  # of its peak: what is smaller is the rounding error of integral images and FFTs
 REPULSION = 0.9  # the share of its probability that a pose loses when two limbs overlap
 OVERLAP_RADIUS = 2  # cells between their centres: about a limb's width
-LOOPS = 3
+LOOPY_ITERATIONS = 3
 
 
 @dataclass(frozen=True)
@@ -34,52 +34,56 @@ class Joint:
 
 
 def marginals(potentials: Sequence[Floats], joints: Sequence[Joint]) -> list[Floats]:
-    """Each part's exact posterior (eq. 1). A parent's own joint must come before those of its children."""
+    """Return each part's exact posterior marginal (eq. 1), by sum-product belief propagation.
+
+    A parent's own joint must come before those of its children.
+    """
     beliefs = [np.array(potential, np.float64) for potential in potentials]
     upward = {}
     for joint in reversed(joints):
-        seen = _turn(beliefs[joint.child].sum(0), np.roll(joint.turns[::-1], 1))
-        upward[joint.child] = _floored(_box_sums(seen[None], joint.offsets, joint.radius))
+        by_parent_angle = _convolve_orientations(beliefs[joint.child].sum(0), np.roll(joint.turns[::-1], 1))
+        upward[joint.child] = _normalise_message(
+            _box_sums(by_parent_angle[None], joint.offsets, joint.radius)
+        )
         beliefs[joint.parent] *= upward[joint.child]
     for joint in joints:
         others = beliefs[joint.parent] / upward[joint.child]
-        beliefs[joint.child] *= _floored(
-            _turn(_box_sums(others, -joint.offsets, joint.radius).sum(0), joint.turns)
-        )
+        at_child_start = _box_sums(others, -joint.offsets, joint.radius).sum(0)
+        beliefs[joint.child] *= _normalise_message(_convolve_orientations(at_child_start, joint.turns))
     return [belief / belief.sum() for belief in beliefs]
 
 
 def repulsive_marginals(
     potentials: Sequence[Floats], joints: Sequence[Joint], pairs: Mapping[tuple[int, int], Ints]
 ) -> list[Floats]:
-    """Loopy belief propagation, with an edge for each pair of parts that should not overlap.
+    """Return marginals by loopy belief propagation, with repulsion between pairs of parts.
 
-    A pair's (O, 2) offsets lead from a part's start to its centre. Two parts overlap when their
-    centres are near and they lie along one line, give or take an orientation.
+    A pair's (O, 2) offsets lead from a part's start to its centre. Two parts overlap when their centres are
+    near and they lie along one line, give or take an orientation.
     """
     count = potentials[0].shape[1]
     parallel = np.isin(np.arange(count) % (count // 2), (0, 1, count // 2 - 1)).astype(float)
     edges = [(*ends, centres[None]) for pair, centres in pairs.items() for ends in (pair, pair[::-1])]
     received = [np.ones(potential.shape[1:]) for potential in potentials]
     beliefs = marginals(potentials, joints)
-    for _ in range(LOOPS):
+    for _ in range(LOOPY_ITERATIONS):
         cavities = [belief.sum(0) / message for belief, message in zip(beliefs, received, strict=True)]
         for sender, receiver, centres in edges:
             centred = _box_sums(cavities[sender][None] / cavities[sender].sum(), -centres, 0)[0]
-            overlap = _box_sums(_turn(centred, parallel)[None], centres, OVERLAP_RADIUS)[0]
+            overlap = _box_sums(_convolve_orientations(centred, parallel)[None], centres, OVERLAP_RADIUS)[0]
             received[receiver] = 1 - REPULSION * overlap
         beliefs = marginals([p * message for p, message in zip(potentials, received, strict=True)], joints)
     return beliefs
 
 
-def _turn(maps: Floats, kernel: Floats) -> Floats:
+def _convolve_orientations(maps: Floats, kernel: Floats) -> Floats:
     """Circular convolution of (O, H, W) maps with an (O,) kernel, by FFT."""
     spectrum = np.fft.rfft(maps, axis=0) * np.fft.rfft(kernel.astype(np.float64))[:, None, None]
     return np.fft.irfft(spectrum, len(maps), axis=0)
 
 
 def _box_sums(maps: Floats, offsets: Ints, radius: int) -> Floats:
-    """(L, O, H, W) sums of (L or 1, O, H, W) maps over the box about each place plus its offset.
+    """Return (L, O, H, W) sums of (L or 1, O, H, W) maps over a box at each position plus its offset.
 
     The sums come from an integral image, so their cost does not depend on the radius.
     """
@@ -98,6 +102,6 @@ def _box_sums(maps: Floats, offsets: Ints, radius: int) -> Floats:
     return windows[np.arange(count)[:, None], np.arange(orientations), down, across]
 
 
-def _floored(message: Floats) -> Floats:
+def _normalise_message(message: Floats) -> Floats:
     message /= max(message.max(), np.finfo(float).tiny)
-    return np.maximum(message, FLOOR, out=message)
+    return np.maximum(message, MESSAGE_FLOOR, out=message)

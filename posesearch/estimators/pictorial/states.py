@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from posesearch.estimators.pictorial.body import Body
-from posesearch.estimators.pictorial.stage import ALONG, KIND, lattice
+from posesearch.estimators.pictorial.area import ALONG, PART_KIND, lattice
+from posesearch.estimators.pictorial.body import BodyPriors
 from posesearch.pose.poses import Floats, Poses
 from posesearch.pose.sticks import angles, lengths
 
@@ -17,34 +17,41 @@ STICK_RADIUS = 0.4  # and those this close to the best mode are averaged into th
 
 
 def summarise(marginals: Sequence[Floats], sizes: Floats) -> tuple[Floats, Floats, Floats]:
-    """(P, 2, 2) best sticks, and (P, K, 2, 2) alternatives with their (P, K) weights."""
-    parts = [_modes(_samples(marginal, sizes[kind])) for marginal, kind in zip(marginals, KIND, strict=False)]
+    """Return the (P, 2, 2) best sticks, (P, K, 2, 2) alternatives and their (P, K) weights."""
+    parts = [
+        _modes(_samples(marginal, sizes[kind])) for marginal, kind in zip(marginals, PART_KIND, strict=False)
+    ]
     best, alternatives, weights = (np.array(column, np.float32) for column in zip(*parts, strict=True))
     return best, alternatives, weights
 
 
 @dataclass(frozen=True)
 class Posterior:
-    """One parsed person. `marginals` holds each part's (L, O, grid, grid) distribution over its length,
-    its orientation, and the row and column of `body.stage.starts` at which it starts.
+    """The result of parsing one person.
+
+    Attributes:
+        body: The priors that were used.
+        window: The person's (4,) detection window in the image.
+        marginals: Each part's (L, O, grid, grid) distribution over its length, its orientation, and the row
+            and column of `body.area.starts` at which it starts.
     """
 
-    body: Body
+    body: BodyPriors
     window: Floats
     marginals: list[Floats]
 
     def pose(self) -> Poses:
-        """In the picture's pixels."""
+        """Return the person's sticks and weighted part states, in the image's pixels."""
         best, sticks, weights = summarise(self.marginals, self.body.sizes)
         states = np.stack(
             [weights, *np.moveaxis(sticks.mean(-2), -1, 0), angles(sticks), lengths(sticks)], -1
         )
-        centre, step = self.body.stage.placement(self.window)
+        centre, step = self.body.area.placement(self.window)
         return Poses.from_sticks(best[None], states[None]).transformed(step, centre.astype(np.float32))
 
 
 def _samples(marginal: Floats, sizes: Floats) -> Floats:
-    """(SAMPLES, 2, 2) sticks at evenly spaced quantiles of the marginal, so that no chance is involved."""
+    """Return (SAMPLES, 2, 2) sticks at evenly spaced quantiles of a marginal, with no randomness."""
     drawn = np.searchsorted(marginal.cumsum(), (np.arange(SAMPLES) + 0.5) / SAMPLES)
     size, orientation, row, column = np.unravel_index(drawn, marginal.shape)
     start = lattice(marginal.shape[-1])[row, column]
@@ -52,15 +59,20 @@ def _samples(marginal: Floats, sizes: Floats) -> Floats:
 
 
 def _modes(samples: Floats) -> tuple[Floats, Floats, Floats]:
-    ends = np.ascontiguousarray(samples).view(np.complex64)[..., 0].T
-    apart = np.abs(ends[:, :, None] - ends[:, None]).mean(0) / lengths(samples)
-    agreeing = np.exp(-((apart / STICK_RADIUS) ** 2))
-    best = np.average(samples, 0, agreeing[agreeing.sum(1).argmax()])
-    close, waiting, seeds = (apart < STATE_RADIUS).astype(np.float32), np.ones(len(samples), np.float32), []
+    """Cluster sampled sticks greedily; return the densest stick, and the clusters' means and weights."""
+    ends = np.ascontiguousarray(samples).view(np.complex64)[..., 0].T  # points as x + iy
+    distances = np.abs(ends[:, :, None] - ends[:, None]).mean(0) / lengths(samples)
+    kernel = np.exp(-((distances / STICK_RADIUS) ** 2))
+    best = np.average(samples, 0, kernel[kernel.sum(1).argmax()])
+    close, uncovered, seeds = (
+        (distances < STATE_RADIUS).astype(np.float32),
+        np.ones(len(samples), np.float32),
+        [],
+    )
     for _ in range(STATES):
-        seeds.append((close @ waiting).argmax())
-        waiting *= 1 - close[seeds[-1]]
-    members = np.eye(STATES)[apart[seeds].argmin(0)].T
+        seeds.append((close @ uncovered).argmax())
+        uncovered *= 1 - close[seeds[-1]]
+    members = np.eye(STATES)[distances[seeds].argmin(0)].T
     counts = members.sum(1)
     means = np.tensordot(members, samples, 1) / np.maximum(counts, 1)[:, None, None]
     means[counts == 0] = best

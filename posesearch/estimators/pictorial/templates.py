@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from posesearch.estimators.dpm.filters import correlate, patches
-from posesearch.estimators.pictorial.stage import (
+from posesearch.estimators.pictorial.area import (
     ACROSS,
     ALONG,
     ANGLES,
-    KIND,
     ORIENTATIONS,
-    nearest,
-    turned_back,
+    PART_KIND,
+    angle_bin,
+    rotate_to_upright,
 )
 from posesearch.pose.poses import Flags, Floats, Ints
 from posesearch.pose.sticks import angles, lengths
@@ -23,30 +23,38 @@ INSETS = (2.0, 1.0, 1.0, 1.5, 1.0, 1.0)  # cells from an end of the stick to the
 
 
 def unaries(
-    cue: Floats, mirror: Ints, templates: Sequence[Floats], sizes: Floats, allowed: Flags, grid: int
+    feature_map: Floats, mirror: Ints, templates: Sequence[Floats], sizes: Floats, allowed: Flags, grid: int
 ) -> list[Floats]:
-    """Each part's (L, O, grid, grid) log potential, for (kinds, L) `sizes` and (kinds, O) `allowed`."""
+    """Return each part's (L, O, grid, grid) log potential, from its template's response.
+
+    `sizes` are the (kinds, L) part lengths, and `allowed` the (kinds, O) orientations that are tried.
+    """
     scores: list[Floats] = []
     for kind, template in enumerate(templates):
-        sides = np.count_nonzero(kind == KIND)
-        own, opposite = nearest(ANGLES, len(template)), nearest(np.pi - ANGLES, len(template))
+        sides = np.count_nonzero(kind == PART_KIND)
+        own, opposite = angle_bin(ANGLES, len(template)), angle_bin(np.pi - ANGLES, len(template))
         flipped = template[:, :, :, ::-1][..., mirror]
         score = np.full((sides, sizes.shape[1], ORIENTATIONS, grid, grid), -np.inf, np.float32)
         for o in np.flatnonzero(allowed[kind]).tolist():
-            responses = correlate(cue[o], np.concatenate([template[own[o]], flipped[opposite[o]]][:sides]))
+            responses = correlate(
+                feature_map[o], np.concatenate([template[own[o]], flipped[opposite[o]]][:sides])
+            )
             for side, (start, end) in enumerate(responses.reshape(sides, 2, *responses.shape[1:])):
-                ends = [turned_back(end, o, grid, size - INSETS[kind]) for size in sizes[kind]]
-                score[side, :, o] = turned_back(start, o, grid, INSETS[kind]) + ends
+                ends = [rotate_to_upright(end, o, grid, size - INSETS[kind]) for size in sizes[kind]]
+                score[side, :, o] = rotate_to_upright(start, o, grid, INSETS[kind]) + ends
         scores += list(score)
     return scores
 
 
-def read_under(cue: Floats, sticks: Floats, kind: int) -> Floats:
-    """(N, 2, h, w, C): what the two filters of a template see under each of (N, 2, 2) sticks."""
-    o = nearest(angles(sticks))
+def features_under(feature_map: Floats, sticks: Floats, kind: int) -> Floats:
+    """Return the (N, 2, h, w, C) features under a template's two filters, for (N, 2, 2) sticks."""
+    o = angle_bin(angles(sticks))
     middle, half = sticks.mean(1), lengths(sticks)[:, None] / 2
     down = (middle * ALONG[o]).sum(1, keepdims=True) + (half - INSETS[kind]) * [-1, 1]
     across = (middle * ACROSS[o]).sum(1, keepdims=True)
     height, width = SHAPES[kind]
-    corner = np.rint(down + (cue.shape[1] - height) / 2), np.rint(across + (cue.shape[2] - width) / 2)
-    return patches(cue, SHAPES[kind], o[:, None], *(place.astype(int) for place in corner))
+    corner = (
+        np.rint(down + (feature_map.shape[1] - height) / 2),
+        np.rint(across + (feature_map.shape[2] - width) / 2),
+    )
+    return patches(feature_map, SHAPES[kind], o[:, None], *(place.astype(int) for place in corner))

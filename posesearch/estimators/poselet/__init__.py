@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from posesearch.estimators.dpm.archive import load, weights_file
+from posesearch.estimators.dpm.weights_io import load, weights_file
 from posesearch.estimators.pictorial import PictorialEstimator, Posterior
-from posesearch.estimators.pictorial.parser import Evidence
+from posesearch.estimators.pictorial.parser import FeatureMaps
 from posesearch.estimators.poselet.legs import with_legs
 from posesearch.estimators.poselet.parser import ConditionedParser, Settings, conditioned_marginals
 from posesearch.media import Image
@@ -24,7 +24,17 @@ class PoseletModel:
 
 
 class PoseletEstimator:
-    """People are found by the pictorial estimator's detector."""
+    """Estimates poses, legs included, by poselet-conditioned pictorial structures.
+
+    People are found by the pictorial estimator's detector.
+
+    Args:
+        settings: Which components are used; by default all.
+        model: The learnt weights; by default those in POSESEARCH_WEIGHTS, or else the shipped ones.
+
+    Raises:
+        Error: A weights file cannot be read.
+    """
 
     def __init__(self, settings: Settings | None = None, model: PoseletModel | None = None) -> None:
         self.settings = settings or Settings()
@@ -32,17 +42,35 @@ class PoseletEstimator:
         self.detect = PictorialEstimator().detect
 
     def estimate(self, image: Image) -> Poses:
+        """Detect and parse everybody in an image.
+
+        Args:
+            image: (H, W, 3) RGB bytes.
+
+        Returns:
+            One pose for each person, in the image's pixels, with weighted states for each part.
+
+        Raises:
+            Error: The face detector's model cannot be loaded.
+        """
         return Poses.join([self._pose(image, window) for window in self.detect(image)])
 
     def parse(self, image: Image, window: Floats, body: str = "upper") -> Posterior:
-        """The posterior marginals of the person in an upper-body window, or in a `legs.body_window`."""
+        """Infer the pose of the person in a window.
+
+        Args:
+            image: (H, W, 3) RGB bytes.
+            window: A (4,) upper-body window or, for the full body, a `legs.body_window`.
+            body: "upper" for six parts, or "full" for ten.
+
+        Returns:
+            Each part's posterior marginal.
+        """
         parser = self.parsers[body]
-        evidence = Evidence(parser.body.stage.canvas(image, window), parser.body)
-        appearance, given = (
-            parser.appearance(evidence, self.settings),
-            parser.condition(evidence, self.settings),
-        )
-        return Posterior(parser.body, window, conditioned_marginals(appearance, given))
+        feature_maps = FeatureMaps(parser.body.area.crop(image, window), parser.body)
+        appearance = parser.appearance(feature_maps, self.settings)
+        conditioning = parser.condition(feature_maps, self.settings)
+        return Posterior(parser.body, window, conditioned_marginals(appearance, conditioning))
 
     def _pose(self, image: Image, window: Floats) -> Poses:
         upper = self.parse(image, window).pose()

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from posesearch.estimators.dpm.filters import cut
+from posesearch.estimators.dpm.filters import crop_window
 from posesearch.estimators.pictorial import Posterior
-from posesearch.estimators.pictorial.parser import Evidence
+from posesearch.estimators.pictorial.parser import FeatureMaps
 from posesearch.estimators.poselet import PoseletEstimator, Settings
 from posesearch.estimators.poselet.parser import Conditioning, conditioned_marginals
 from posesearch.estimators.poselet.poselets import Poselets
@@ -17,12 +17,12 @@ from posesearch.pose.segmentation import draw_segmentation
 from posesearch.pose.sticks import head_and_shoulders
 
 TILE = 276  # pixels
-SHOWN = ((255, 120, 40), (60, 220, 220), (240, 90, 240), (150, 240, 60))  # a colour for each poselet shown
+POSELET_COLOURS = ((255, 120, 40), (60, 220, 220), (240, 90, 240), (150, 240, 60))
 GENERIC = Settings(pairwise=False, unary=False)
 
 
 def poselet_figure(image: Image, poses: Poses, numbers: list[int]) -> Image:
-    """A row of six panels for each of the poses, which are in the image's pixels."""
+    """Draw a row of six panels for each of the poses, which are in the image's pixels."""
     estimator = PoseletEstimator()
     detected = estimator.detect(image)
     rows = []
@@ -42,37 +42,35 @@ def poselet_figure(image: Image, poses: Poses, numbers: list[int]) -> Image:
 
 def _panels(estimator: PoseletEstimator, image: Image, window: Floats) -> dict[str, Image]:
     parser = estimator.parsers["upper"]
-    body, (centre, step) = parser.body, parser.body.stage.placement(window)
-    zoom = TILE / body.stage.cells
-    tile, evidence = (
-        cut(image, centre, step / zoom, (TILE, TILE)),
-        Evidence(body.stage.canvas(image, window), body),
-    )
-    appearance = parser.appearance(evidence, Settings())
+    body, (centre, step) = parser.body, parser.body.area.placement(window)
+    zoom = TILE / body.area.cells
+    tile = crop_window(image, centre, step / zoom, (TILE, TILE))
+    feature_maps = FeatureMaps(body.area.crop(image, window), body)
+    appearance = parser.appearance(feature_maps, Settings())
     blank = [np.where(np.isfinite(score), 0, score) for score in appearance]
     panels: dict[str, Image] = {}
     for name, settings in (("predicted", Settings()), ("generic", GENERIC)):
-        given = parser.condition(evidence, settings)
+        conditioning = parser.condition(feature_maps, settings)
         if not panels:
-            panels = _strongest(parser.poselets, given, tile, zoom)
+            panels = _strongest(parser.poselets, conditioning, tile, zoom)
         for title, scores, draw, panel in (
             (f"{name} prior", blank, draw_segmentation, np.zeros_like(tile)),
             (f"pose with the {name} prior", appearance, draw_stickmen, tile.copy()),
         ):
-            pose = Posterior(body, window, conditioned_marginals(scores, given)).pose()
+            pose = Posterior(body, window, conditioned_marginals(scores, conditioning)).pose()
             draw(panel, pose.transformed(zoom / step, TILE / 2 - centre * zoom / step))
             panels[title] = panel
     return panels
 
 
-def _strongest(poselets: Poselets, given: Conditioning, tile: Image, zoom: float) -> dict[str, Image]:
-    """The best poselet of each of the best groups: where it fired, and its cluster's medoid."""
-    order = np.argsort(-given.feature)
+def _strongest(poselets: Poselets, conditioning: Conditioning, tile: Image, zoom: float) -> dict[str, Image]:
+    """Draw where the best poselet of each of the best groups fired, and its cluster's medoid."""
+    order = np.argsort(-conditioning.feature)
     best = order[np.sort(np.unique(poselets.members[order], axis=0, return_index=True)[1])]
     found, medoids = tile.copy(), np.full_like(tile, RIM)
-    for rank, (poselet, colour) in enumerate(zip(best, SHOWN, strict=False)):
+    for rank, (poselet, colour) in enumerate(zip(best, POSELET_COLOURS, strict=False)):
         medoid, members = poselets.medoids[poselet], poselets.members[poselet]
-        placed = (medoid[members] + given.places[poselet]) * zoom + TILE / 2
+        placed = (medoid[members] + conditioning.places[poselet]) * zoom + TILE / 2
         x, y, width, height = cv2.boundingRect(placed.reshape(-1, 2).astype(np.int32))
         cv2.rectangle(found, (x - 8, y - 8), (x + width + 8, y + height + 8), colour, 2)
         quarter = (np.array(divmod(rank, 2))[::-1] + 0.5) * (TILE / 2, TILE / 2 - 10)

@@ -4,33 +4,37 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from posesearch.estimators.dpm.filters import correlate, halved, patches
+from posesearch.estimators.dpm.filters import correlate, downsample, patches
 from posesearch.pose.hog import DIRECTIONS
 from posesearch.pose.poses import Flags, Floats, Ints
 
-SIDE = 10  # coarse cells, each two of the stage's: a poselet's window holds a whole arm
+SIDE = 10  # coarse cells, each two of the area's: a poselet's window holds a whole arm
 POOLED = 3  # a poselet's best response is taken in this many coarse cells each way
-BORDER = 3  # empty coarse cells about the stage, so that a window may overhang it
+BORDER = 3  # empty coarse cells around the detection area, so that a window may overhang it
 
 
 def poselet_map(hog: Floats, colours: Floats) -> Floats:
-    """What poselets read: the upright stage's unsigned HOG and colour posteriors, at half resolution."""
-    coarse = halved(np.dstack([hog[..., DIRECTIONS:], colours]))
+    """Return the features that poselets read: unsigned HOG and colour posteriors, at half resolution."""
+    coarse = downsample(np.dstack([hog[..., DIRECTIONS:], colours]))
     return np.pad(coarse, ((BORDER, BORDER), (BORDER, BORDER), (0, 0)))
 
 
 def corners(coarse: Floats, centres: Floats, side: int) -> tuple[Ints, Ints]:
-    """Top rows and left columns of the squares of a poselet map that are centred on (..., 2) positions."""
+    """Return the top rows and left columns of a poselet map's squares around (..., 2) centres."""
     columns, rows = np.moveaxis(np.rint(centres / 2 + (len(coarse) - side) / 2).astype(int), -1, 0)
     return rows, columns
 
 
 @dataclass(frozen=True)
 class Poselets:
-    """n detectors. `filters` is (n, SIDE, SIDE, C) and `biases` (n,); together they give standard scores.
+    """A bank of n poselet detectors, whose responses are standard scores.
 
-    `places` (n, 2) are the clusters' centres from the torso's. `medoids` (n, P, 2, 2) holds each
-    cluster's most typical sticks about its centre, of which `members` (n, P) belong to the poselet.
+    Attributes:
+        filters: (n, SIDE, SIDE, C) weights on a `poselet_map`.
+        biases: (n,) added to the responses.
+        places: (n, 2) each cluster's centre, from the torso's.
+        medoids: (n, P, 2, 2) each cluster's most typical sticks, from its centre.
+        members: (n, P) which of those sticks belong to the poselet.
     """
 
     filters: Floats
@@ -40,7 +44,7 @@ class Poselets:
     members: Flags
 
     def pool(self, coarse: Floats, torso: Floats) -> tuple[Floats, Floats]:
-        """Each poselet's (n,) best response near its place about a torso's centre, and (n, 2) where it is."""
+        """Return each poselet's (n,) best response near its usual offset from a torso, and (n, 2) where."""
         responses = correlate(coarse, self.filters)
         rows, columns = np.clip(
             corners(responses[0], torso + self.places, POOLED), 0, responses.shape[1] - POOLED

@@ -12,21 +12,21 @@ from posesearch.estimators.dpm.filters import patches
 from posesearch.estimators.dpm.linear import minimise
 from posesearch.estimators.pictorial.fitting.priors import angle_histogram
 from posesearch.estimators.poselet.poselets import SIDE, Poselets, corners
-from posesearch.estimators.poselet.priors import Types
+from posesearch.estimators.poselet.priors import MixturePrior
 from posesearch.pose.poses import Floats, Ints
 
 # The parts whose configurations are clustered: head and torso, each arm, pairs of limbs, each leg.
 GROUPS = ((0, 5), (1, 3), (2, 4), (1, 2), (3, 4), (3,), (4,), (6, 8), (7, 9), (6, 7), (8, 9))
-MOST_CLUSTERS, CLUSTER_SIZE = 32, 25  # for a group: as many as leave that many people in each, on average
+MAX_CLUSTERS, CLUSTER_SIZE = 32, 25  # for a group: as many as leave that many people in each, on average
 FOLDS = 5
 SHRINKAGE = 1.0  # added to the covariance's diagonal, in mean variances
-TYPES = 12
-TYPE_PENALTY = 60.0  # strong, as overlapping poselets repeat each other
-LEAST_DEVIATION = 1.0  # cells
+COMPONENTS = 12
+CLASSIFIER_PENALTY = 60.0  # strong, as overlapping poselets repeat each other
+MIN_DEVIATION = 1.0  # cells
 
 
 def clusters(points: Floats, count: int) -> Ints:
-    """The k-means cluster of each of (N, D) points, numbered from 0 without gaps."""
+    """Return the k-means cluster of each of (N, D) points, numbered from 0 without gaps."""
     count = min(count, len(np.unique(points.round(3), axis=0)))
     return np.unique(KMeans(count, n_init=1, random_state=0).fit_predict(points), return_inverse=True)[1]
 
@@ -34,12 +34,12 @@ def clusters(points: Floats, count: int) -> Ints:
 def fit_poselets(
     maps: Sequence[Floats], sticks: Floats, torsos: Floats, folds: Ints
 ) -> tuple[Poselets, Floats]:
-    """The poselets, and the (N, n) feature of each training person at their detected torso.
+    """Learn the poselets, and return them with each training person's (N, n) responses.
 
-    A detector is its cluster's mean window, whitened (linear discriminant analysis). A person's own
-    feature comes from detectors learnt without their fold, so it is no better than a new person's.
+    A detector is its cluster's mean window, whitened (linear discriminant analysis). A person's own responses
+    come from detectors learnt without their fold, so they are no better than a new person's.
     """
-    count = int(np.clip(len(sticks) // CLUSTER_SIZE, 2, MOST_CLUSTERS))
+    count = int(np.clip(len(sticks) // CLUSTER_SIZE, 2, MAX_CLUSTERS))
     groups = [list(group) for group in GROUPS if max(group) < sticks.shape[1]]
     about_torso = sticks - sticks[:, :1].mean(2, keepdims=True)
     sums, sizes, places, medoids, members = [], [], [], [], []
@@ -88,29 +88,29 @@ def fit_poselets(
     return replace(final, biases=final.biases - mean), features - mean
 
 
-def angle_types(features: Floats, angles: Floats) -> Types:
-    """Types of an angle, each with its smoothed histogram."""
-    labels = clusters(np.column_stack([np.cos(angles), np.sin(angles)]), TYPES)
+def fit_angle_prior(features: Floats, angles: Floats) -> MixturePrior:
+    """Cluster (N,) angles into smoothed histograms, and learn to predict the cluster."""
+    labels = clusters(np.column_stack([np.cos(angles), np.sin(angles)]), COMPONENTS)
     models = [angle_histogram(angles[labels == label]) for label in range(labels.max() + 1)]
-    return Types(_classifier(features, labels), np.array(models))
+    return MixturePrior(_classifier(features, labels), np.array(models))
 
 
-def position_types(features: Floats, offsets: Floats) -> Types:
-    """Types of (N, 2) offsets from the torso, each a Gaussian."""
-    labels = clusters(offsets, TYPES)
+def fit_position_prior(features: Floats, offsets: Floats) -> MixturePrior:
+    """Cluster (N, 2) offsets from the torso into Gaussians, and learn to predict the cluster."""
+    labels = clusters(offsets, COMPONENTS)
     each = [offsets[labels == label] for label in range(labels.max() + 1)]
-    models = [[own.mean(0), np.hypot(own.std(0), LEAST_DEVIATION)] for own in each]
-    return Types(_classifier(features, labels), np.array(models))
+    models = [[own.mean(0), np.hypot(own.std(0), MIN_DEVIATION)] for own in each]
+    return MixturePrior(_classifier(features, labels), np.array(models))
 
 
 def _classifier(features: Floats, labels: Ints) -> Floats:
-    """(n + 1, K) weights of a multinomial logistic regression."""
+    """Return the (n + 1, K) weights of a multinomial logistic regression."""
     terms = np.column_stack([features, np.ones(len(features), np.float32)])
-    wanted = np.eye(labels.max() + 1, dtype=np.float32)[labels]
+    one_hot = np.eye(labels.max() + 1, dtype=np.float32)[labels]
 
     def loss(weights: Floats) -> tuple[float, Floats]:
-        chances = softmax(terms @ weights, 1)
-        return -float(np.log(chances[wanted > 0] + 1e-30).sum()), terms.T @ (chances - wanted)
+        probabilities = softmax(terms @ weights, 1)
+        return -float(np.log(probabilities[one_hot > 0] + 1e-30).sum()), terms.T @ (probabilities - one_hot)
 
-    penalty = np.append(np.full(features.shape[1], TYPE_PENALTY), 0)[:, None]
-    return minimise(loss, np.zeros((terms.shape[1], wanted.shape[1]), np.float32), penalty)
+    penalty = np.append(np.full(features.shape[1], CLASSIFIER_PENALTY), 0)[:, None]
+    return minimise(loss, np.zeros((terms.shape[1], one_hot.shape[1]), np.float32), penalty)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from posesearch.evaluation.benchmark import Benchmark, Fold, Query, Sample, Task, evenly
+from posesearch.evaluation.benchmark import Benchmark, Fold, Query, Sample, Task, evenly_spaced
 from posesearch.evaluation.labels import Label, pose_names
 from posesearch.library import Library
 from posesearch.pose.person import Person
@@ -12,6 +12,7 @@ QUERIES = 40  # for each pose
 
 
 def stills_benchmark(library: Library, labels: list[Label]) -> Benchmark:
+    """Build the benchmark whose items are the labelled people of indexed pictures."""
     files = {label.path: file.id for label in labels if (file := library.stored(label.path))}
     everybody = {path: library.people(path) for path in files}
     meant = [label.meant(everybody.get(label.path, [])) for label in labels]
@@ -28,14 +29,16 @@ def _task(pose: str, labels: list[Label], people: list[Person | None], groups: I
     judged = ~np.array([label.may_show(pose) for label in labels])
 
     def samples(chosen: Flags) -> list[Sample]:
-        return [Sample(person) for person, wanted in zip(people, chosen, strict=True) if wanted and person]
+        return [
+            Sample(person) for person, is_chosen in zip(people, chosen, strict=True) if is_chosen and person
+        ]
 
     if any(label.split for label in labels):
         halves = [np.array([label.split == "train" for label in labels])]
     else:  # groups are dealt out in turn, those with the most instances first, and each half tests the other
         first = np.isin(groups, np.argsort(-np.bincount(groups, right), kind="stable")[::2])
         halves = [first, ~first]
-    items = np.flatnonzero(right)[evenly(right.sum(), QUERIES)]
+    items = np.flatnonzero(right)[evenly_spaced(right.sum(), QUERIES)]
     return Task(
         right,
         judged,

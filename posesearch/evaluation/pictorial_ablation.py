@@ -14,9 +14,9 @@ import numpy as np
 
 from posesearch.errors import Error
 from posesearch.estimators.pictorial import PictorialEstimator, Posterior, Settings
-from posesearch.estimators.pictorial.fitting.staging import associated
-from posesearch.estimators.pictorial.parser import Evidence
-from posesearch.evaluation.experiments import Findings, Setup
+from posesearch.estimators.pictorial.fitting.alignment import matching_window
+from posesearch.estimators.pictorial.parser import FeatureMaps
+from posesearch.evaluation.experiments import ExperimentOptions, Results
 from posesearch.evaluation.pcp import Comparison, true_sticks
 from posesearch.media import Image, read_frame
 from posesearch.pose.poses import Floats
@@ -28,9 +28,12 @@ if TYPE_CHECKING:
 
 # Each step adds to the one above it, but the last two both add to the shipped setting. Then the paper's PCP.
 STEPS: dict[str, tuple[Settings, float | str]] = {
-    "Ramanan's parsing in the window": (Settings(False, False, False, anchored=False), 71.0),
-    "+ orientation priors": (Settings(True, False, False, anchored=False), 72.8),
-    "+ foreground highlighting": (Settings(True, True, False, anchored=False), 79.3),
+    "Ramanan's parsing in the window": (
+        Settings(upright=False, highlighting=False, transfer=False, anchored=False),
+        71.0,
+    ),
+    "+ orientation priors": (Settings(highlighting=False, transfer=False, anchored=False), 72.8),
+    "+ foreground highlighting": (Settings(transfer=False, anchored=False), 79.3),
     "+ appearance transfer": (Settings(anchored=False), 83.3),
     "+ neck prior (as shipped)": (Settings(), ""),
     "as shipped, repulsive": (Settings(repulsive=True), ""),
@@ -40,50 +43,61 @@ COLUMNS = ("pcp50", "pcp20", "upper_arms50", "lower_arms50", "thighs50", "shins5
 
 
 def annotated_pictures(
-    setup: Setup, parts: Sequence[int] = range(UPPER_BODY)
+    options: ExperimentOptions, parts: Sequence[int] = range(UPPER_BODY)
 ) -> Iterator[tuple[Image, Floats]]:
-    """Each picture, and in its pixels the (N, 10, 2, 2) sticks of the people who have these parts marked."""
-    some = False
-    for path, sticks in true_sticks(setup.data).items():
+    """Yield each picture with the (N, 10, 2, 2) sticks of its people who have `parts` annotated.
+
+    Raises:
+        Error: Nobody in the data has them all.
+    """
+    any_found = False
+    for path, sticks in true_sticks(options.data).items():
         if (marked := np.isfinite(sticks[:, list(parts)]).all((1, 2, 3))).any():
-            frame, some = read_frame(path), True
+            frame, any_found = read_frame(path), True
             yield frame.image, sticks[marked] * frame.image.shape[1] / frame.size[0]
-    if not some:
+    if not any_found:
         raise Error(
-            f"nobody in {setup.data[0]} has every part marked that this experiment needs; "
+            f"nobody in {options.data[0]} has every part marked that this experiment needs; "
             f"name {'Buffy Stickmen files' if max(parts) < UPPER_BODY else 'COCO keypoints with legs'}"
         )
 
 
-def detected_people(setup: Setup, estimator: PictorialEstimator) -> Iterator[tuple[Image, Floats, Floats]]:
-    """The picture, the true sticks and the detected window of each annotated person who is detected."""
-    some = False
-    for image, truth in annotated_pictures(setup):
+def detected_people(
+    options: ExperimentOptions, estimator: PictorialEstimator
+) -> Iterator[tuple[Image, Floats, Floats]]:
+    """Yield the picture, the true sticks and the detected window of each detected, annotated person.
+
+    Raises:
+        Error: Nobody is detected.
+    """
+    any_found = False
+    for image, truth in annotated_pictures(options):
         windows = estimator.detect(image)
         for sticks, expected in zip(truth, head_and_shoulders(truth), strict=True):
-            if (window := associated(windows, expected)) is not None:
-                some = True
+            if (window := matching_window(windows, expected)) is not None:
+                any_found = True
                 yield image, sticks, window
-    if not some:
-        raise Error(f"none of the people in {setup.data[0]} was detected; name pictures of upright people")
+    if not any_found:
+        raise Error(f"none of the people in {options.data[0]} was detected; name pictures of upright people")
 
 
-def run(setup: Setup) -> Findings:
+def run(options: ExperimentOptions) -> Results:
+    """Measure the pictorial estimator's PCP with each of `STEPS`."""
     estimator = PictorialEstimator()
     parser, body = estimator.model.parser, estimator.model.parser.body
     truth, found = [], defaultdict(list)
-    for image, sticks, window in detected_people(setup, estimator):
+    for image, sticks, window in detected_people(options, estimator):
         truth.append(sticks)
-        evidence = Evidence(body.stage.canvas(image, window), body)
+        feature_maps = FeatureMaps(body.area.crop(image, window), body)
         for name, (settings, _) in STEPS.items():
-            found[name].append(Posterior(body, window, parser.parse(evidence, settings)).pose().sticks[0])
-    return compared(truth, found, {name: paper for name, (_, paper) in STEPS.items()})
+            found[name].append(Posterior(body, window, parser.parse(feature_maps, settings)).pose().sticks[0])
+    return ablation_results(truth, found, {name: paper for name, (_, paper) in STEPS.items()})
 
 
-def compared(
+def ablation_results(
     truth: Sequence[Floats], found: Mapping[str, Sequence[Floats]], paper: Mapping[str, Any] | None = None
-) -> Findings:
-    """A row and a PCP curve for each setting, from (10, 2, 2) sticks for each person."""
+) -> Results:
+    """Return a row and a PCP curve for each setting, from (10, 2, 2) sticks for each person."""
     comparisons = {name: Comparison(np.array(truth), np.array(sticks), 1) for name, sticks in found.items()}
     figures = {
         name: {key: value for key, value in comparison.figures().items() if key in COLUMNS}
@@ -93,7 +107,7 @@ def compared(
         {"setting": name, **own} | ({"paper": paper[name]} if paper else {}) for name, own in figures.items()
     ]
     title = f"PCP (%) of {len(truth)} people"
-    return Findings({"people": len(truth), "settings": figures}, {title: rows}, partial(_draw, comparisons))
+    return Results({"people": len(truth), "settings": figures}, {title: rows}, partial(_draw, comparisons))
 
 
 def _draw(comparisons: dict[str, Comparison], figure: Figure) -> None:

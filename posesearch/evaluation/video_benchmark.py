@@ -7,7 +7,7 @@ import numpy as np
 
 from posesearch.db.files import File
 from posesearch.db.tracks import StoredTracks
-from posesearch.evaluation.benchmark import Benchmark, Fold, Query, Sample, Task, evenly
+from posesearch.evaluation.benchmark import Benchmark, Fold, Query, Sample, Task, evenly_spaced
 from posesearch.evaluation.labels import Label, pose_names
 from posesearch.library import Library
 from posesearch.media import TIME_TOLERANCE
@@ -18,25 +18,35 @@ from posesearch.refs import format_time
 
 QUERIES = 7  # for each pose, as in the paper
 TRAINING_SHARE = 0.4  # the paper trains on the first two of five episodes
-SPILL = 1.0  # seconds by which a range may overrun a cut without labelling the next shot
+MAX_OVERRUN = 1.0  # seconds by which a range may overrun a cut without labelling the next shot
 
 
 @dataclass(frozen=True)
-class Range:
+class LabelledRange:
+    """A labelled time range of a stored file, with the person who is found at its middle."""
+
     label: Label
     file: int
     start: float
     end: float
-    person: Person | None  # at its middle
+    person: Person | None
 
     def covers(self, files: np.ndarray, starts: Floats, ends: Floats) -> Flags:
-        """Which stretches hold half of the range, lie half within it, or share more than `SPILL` with it."""
+        """Return flags for the stretches of files that count as labelled by this range.
+
+        They hold half of the range, lie half within it, or share more than `MAX_OVERRUN` with it.
+        """
         common = np.minimum(ends, self.end) - np.maximum(starts, self.start)
         shorter = np.minimum(ends - starts, self.end - self.start)
-        return (files == self.file) & (common >= np.minimum(shorter / 2, SPILL))
+        return (files == self.file) & (common >= np.minimum(shorter / 2, MAX_OVERRUN))
 
 
 def video_benchmark(library: Library, labels: list[Label]) -> Benchmark:
+    """Build the benchmark whose items are the shots of indexed videos.
+
+    Raises:
+        Error: A row lies past its file's end, or a file is on both sides of the split.
+    """
     files = {label.path: file for label in labels if (file := library.stored(label.path))}
     ids = sorted({file.id for file in files.values()})
     pieces = np.concatenate(
@@ -55,13 +65,13 @@ def video_benchmark(library: Library, labels: list[Label]) -> Benchmark:
     return Benchmark(True, ids, np.column_stack([tracks["track"], shot_of]), tasks, found)
 
 
-def _range(library: Library, label: Label, file: File) -> Range:
+def _range(library: Library, label: Label, file: File) -> LabelledRange:
     start, end = (0.0, file.seconds) if label.start is None or label.end is None else (label.start, label.end)
     if max(start, label.query or 0) >= file.seconds:
         length = f"only {format_time(file.seconds)} long" if file.rate else "a picture among videos"
         raise label.row.error(f"{label.path.name} is {length}; correct the row")
     end = min(max(end, start + TIME_TOLERANCE), file.seconds)
-    return Range(label, file.id, start, end, _person(library, label, (start + end) / 2))
+    return LabelledRange(label, file.id, start, end, _person(library, label, (start + end) / 2))
 
 
 def _person(library: Library, label: Label, time: float) -> Person | None:
@@ -69,7 +79,7 @@ def _person(library: Library, label: Label, time: float) -> Person | None:
 
 
 def _training_files(labels: list[Label]) -> list[Path]:
-    """Those that the table marks, or else the files of its first groups."""
+    """Return the files that the table marks for training, or else those of its first groups."""
     if not any(label.split for label in labels):
         groups = list(dict.fromkeys(label.group or label.path for label in labels))
         first = groups[: round(TRAINING_SHARE * len(groups))]
@@ -84,29 +94,29 @@ def _training_files(labels: list[Label]) -> list[Path]:
 def _task(
     library: Library,
     pose: str,
-    ranges: list[Range],
+    ranges: list[LabelledRange],
     tracks: np.ndarray,
     shots: np.ndarray,
     groups: dict[int, str],
     training: list[int],
 ) -> Task:
-    """`tracks` and `shots` have a piece of each, for its `PIECE_FIELDS`."""
+    """Build one pose's task. `tracks` and `shots` hold one row of `PIECE_FIELDS` for each track and shot."""
 
-    def labelled(spans: list[Range], pieces: np.ndarray) -> Flags:
+    def labelled(spans: list[LabelledRange], pieces: np.ndarray) -> Flags:
         bounds = pieces["file"], pieces["shot_start"], pieces["shot_end"]
         return np.any([np.zeros(len(pieces), bool), *(span.covers(*bounds) for span in spans)], 0)
 
     sure = [span for span in ranges if span.label.shows(pose)]
     unsure = [span for span in ranges if span.label.may_show(pose)]
     right, train = labelled(sure, shots), np.isin(shots["file"], training)
-    asked = [span for span in sure if span.label.query is not None]
-    asked = asked or [sure[number] for number in evenly(len(sure), QUERIES)]
+    query_ranges = [span for span in sure if span.label.query is not None]
+    query_ranges = query_ranges or [sure[number] for number in evenly_spaced(len(sure), QUERIES)]
     queries = []
-    for span in asked:
+    for span in query_ranges:
         person = span.person if span.label.query is None else _person(library, span.label, span.label.query)
         own_group = [file for file, group in groups.items() if group == groups.get(span.file)]
         queries.append(Query(person, ~np.isin(shots["file"], own_group)))
-    from_training = [number for number, span in enumerate(asked) if span.file in training]
+    from_training = [number for number, span in enumerate(query_ranges) if span.file in training]
     examples = [span for span in sure if span.file in training]
     positives = [Sample(span.person, span.start, span.end) for span in examples if span.person]
     usable = np.isin(tracks["file"], training) & ~labelled(sure + unsure, tracks)

@@ -19,12 +19,13 @@ Rows = list[dict[str, Any]]
 
 
 def _by_pose(scores: dict[str, dict[str, float]]) -> Rows:
-    """A column for each descriptor."""
+    """Return a row for each pose, with a column for each descriptor."""
     poses = next(iter(scores.values()), {})
     return [{"pose": pose} | {name: own[pose] for name, own in scores.items()} for pose in poses]
 
 
 def tables(figures: dict[str, Any]) -> dict[str, Rows]:
+    """Return the rows of each table that has any, under its title."""
     query = _by_pose(figures["query"])
     for row in query:
         count = figures["instances"].get(row["pose"])
@@ -50,7 +51,7 @@ def tables(figures: dict[str, Any]) -> dict[str, Rows]:
 def draw_curves(
     figures: dict[str, Any], curves: dict[str, dict[str, dict[str, Floats]]], figure: Figure
 ) -> None:
-    """A panel for each mode and pose, with each descriptor's mean curve."""
+    """Draw a panel for each mode and pose, with each descriptor's mean precision-recall curve."""
     poses, modes = list(figures["instances"]), [mode for mode in curves if curves[mode]]
     across = min(len(poses), PANELS_ACROSS)
     rows = ceil(len(poses) / across)  # for each mode

@@ -1,6 +1,6 @@
-"""The enlarged detection window: the common frame in which every person is parsed (§3.3, §7).
+"""The enlarged detection area: the coordinate frame in which every person is parsed (§3.3, §7).
 
-Positions on the stage are in HOG cells from its centre, x to the right and y down.
+Positions in the area are in HOG cells from its centre, x to the right and y down.
 """
 
 from dataclasses import dataclass
@@ -9,8 +9,8 @@ from typing import Any
 import cv2
 import numpy as np
 
-from posesearch.estimators.dpm.filters import CELL, cut
-from posesearch.estimators.pictorial.detection import placing
+from posesearch.estimators.dpm.filters import CELL, crop_window
+from posesearch.estimators.pictorial.detection import centres_and_heights
 from posesearch.media import Image
 from posesearch.pose.poses import Floats, Ints
 
@@ -18,20 +18,24 @@ ORIENTATIONS = 24
 ANGLES = np.arange(ORIENTATIONS) * 2 * np.pi / ORIENTATIONS
 ALONG = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
 ACROSS = ALONG[:, ::-1] * [1, -1]
-DOWN = ORIENTATIONS // 4  # the orientation whose turned map is the upright one
-FINE = 2  # pixels of a colour map on the side of a cell
+DOWN = ORIENTATIONS // 4  # the orientation whose rotated map is the upright one
+PIXELS_PER_CELL = 2  # in a colour map
 
 # Left and right limbs are one kind of part: torso, upper arm, lower arm, head, thigh and shin.
-KIND = np.array([0, 1, 1, 2, 2, 3, 4, 4, 5, 5])
-ON_THE_RIGHT = np.diff(KIND, prepend=-1) == 0  # of the picture: such a part uses its twin's model, mirrored
+PART_KIND = np.array([0, 1, 1, 2, 2, 3, 4, 4, 5, 5])
+ON_THE_RIGHT = np.diff(PART_KIND, prepend=-1) == 0  # of the picture: it uses the left one's model, mirrored
 WIDTHS = np.array([0.5, 0.17, 0.14, 0.32, 0.24, 0.18])  # of each kind's rectangle, in window heights
 
 
 @dataclass(frozen=True)
-class Stage:
-    """A square of `cells`, `resolution` of them to a window's height, `drop` below the window's centre.
+class DetectionArea:
+    """The square around an upper-body window that may hold the person's parts.
 
-    Parts start on its central square of `grid` cells.
+    Attributes:
+        resolution: Cells to the window's height.
+        drop: Cells by which the area's centre lies below the window's.
+        cells: The area's side.
+        grid: The side of the central square in which parts may start.
     """
 
     resolution: int
@@ -40,19 +44,20 @@ class Stage:
     grid: int
 
     def placement(self, window: Floats) -> tuple[Floats, float]:
-        """The stage's centre in the picture, and the picture's pixels in one cell."""
-        centre, height = placing(window)
+        """Return the area's centre in the image, and the image's pixels in one cell."""
+        centre, height = centres_and_heights(window)
         step = float(height) / self.resolution
         return centre + np.array([0, self.drop * step], np.float32), step
 
     def positions(self, sticks: Floats, window: Floats) -> Floats:
-        """Points of the picture as positions on the stage."""
+        """Return points of the image as positions in a window's area."""
         centre, step = self.placement(window)
         return (sticks - centre) / step
 
-    def canvas(self, image: Image, window: Floats) -> Image:
+    def crop(self, image: Image, window: Floats) -> Image:
+        """Return the pixels of a window's area, at the resolution of the templates."""
         centre, step = self.placement(window)
-        return cut(image, centre, step / CELL, (self.cells * CELL,) * 2)
+        return crop_window(image, centre, step / CELL, (self.cells * CELL,) * 2)
 
     @property
     def starts(self) -> Floats:
@@ -60,33 +65,33 @@ class Stage:
         return lattice(self.grid)
 
     def coverage(self, sticks: Floats, kind: int) -> Any:
-        """(..., H, W) flags: the pixels of a colour map that (..., 2, 2) sticks cover when widened."""
+        """Return (..., H, W) flags for the pixels that (..., 2, 2) sticks cover when widened."""
         start, end = sticks[..., None, None, 0, :], sticks[..., None, None, 1, :]
         dx, dy = np.moveaxis(end - start, -1, 0)
         length = np.hypot(dx, dy) + 1e-6
-        line = lattice(self.cells * FINE)[0, :, 0] / FINE
+        line = lattice(self.cells * PIXELS_PER_CELL)[0, :, 0] / PIXELS_PER_CELL
         x, y = line - (start + end)[..., 0] / 2, line[:, None] - (start + end)[..., 1] / 2
         half_width = length * np.float32(WIDTHS[kind] * self.resolution / 2)
         return (np.abs(x * dx + y * dy) <= length**2 / 2) & (np.abs(x * dy - y * dx) <= half_width)
 
 
 def lattice(side: int) -> Floats:
-    """(side, side, 2) x and y of a square of points about zero."""
+    """Return the (side, side, 2) x and y of a square grid of points that is centred on zero."""
     return np.indices((side, side), np.float32)[::-1].transpose(1, 2, 0) - np.float32((side - 1) / 2)
 
 
-def nearest(angle: Floats, bins: int = ORIENTATIONS) -> Ints:
-    """The bin of each angle, bin 0 being centred on angle 0."""
+def angle_bin(angle: Floats, bins: int = ORIENTATIONS) -> Ints:
+    """Return the bin of each angle in radians, bin 0 being centred on angle 0."""
     return np.rint(angle * bins / (2 * np.pi)).astype(int) % bins
 
 
-def turned(picture: Any, orientation: int) -> Any:
-    """A square picture or map, rotated so that a part of that orientation points down."""
+def rotate_to_part(picture: Any, orientation: int) -> Any:
+    """Return a square image or map, rotated so that a part of that orientation points down."""
     return _resampled(picture, np.column_stack([ACROSS[orientation], ALONG[orientation]]), len(picture), 0)
 
 
-def turned_back(responses: Floats, orientation: int, side: int, ahead: float) -> Floats:
-    """(side, side): for each upright place, the response of a turned map `ahead` cells along the part."""
+def rotate_to_upright(responses: Floats, orientation: int, side: int, ahead: float) -> Floats:
+    """Undo `rotate_to_part` on a response map, reading it `ahead` cells along the part."""
     return _resampled(responses, np.stack([ACROSS[orientation], ALONG[orientation]]), side, ahead)
 
 
