@@ -11,7 +11,7 @@ from posesearch.estimators.poselet.parser import Conditioning, conditioned_margi
 from posesearch.estimators.poselet.poselets import Poselets
 from posesearch.media import Image
 from posesearch.pose.boxes import iou
-from posesearch.pose.drawing import RIM, WHITE, draw_stickmen
+from posesearch.pose.drawing import OUTLINE, WHITE, draw_stickmen
 from posesearch.pose.poses import Floats, Poses
 from posesearch.pose.segmentation import draw_segmentation
 from posesearch.pose.sticks import head_and_shoulders
@@ -31,7 +31,7 @@ def poselet_figure(image: Image, poses: Poses, numbers: list[int]) -> Image:
         window = detected[overlaps.argmax()] if overlaps.max(initial=0) > 0.5 else own
         panels = _panels(estimator, image, window)
         for title, panel in panels.items():
-            for colour, weight in ((RIM, 3), (WHITE, 1)):
+            for colour, weight in ((OUTLINE, 3), (WHITE, 1)):
                 text = title if panel is not next(iter(panels.values())) else f"#{number} {title}"
                 cv2.putText(
                     panel, text, (6, TILE - 8), cv2.FONT_HERSHEY_SIMPLEX, 0.5, colour, weight, cv2.LINE_AA
@@ -67,7 +67,7 @@ def _strongest(poselets: Poselets, conditioning: Conditioning, tile: Image, zoom
     """Draw where the best poselet of each of the best groups fired, and its cluster's medoid."""
     order = np.argsort(-conditioning.feature)
     best = order[np.sort(np.unique(poselets.members[order], axis=0, return_index=True)[1])]
-    found, medoids = tile.copy(), np.full_like(tile, RIM)
+    found, medoids = tile.copy(), np.full_like(tile, OUTLINE)
     for rank, (poselet, colour) in enumerate(zip(best, POSELET_COLOURS, strict=False)):
         medoid, members = poselets.medoids[poselet], poselets.members[poselet]
         placed = (medoid[members] + conditioning.places[poselet]) * zoom + TILE / 2
