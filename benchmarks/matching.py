@@ -14,7 +14,7 @@ import numpy as np
 from annotated import Annotated, read_annotated
 from fit_limbs import arguments, fit, limb_turns
 
-from posesearch.evaluation.benchmark import evenly
+from posesearch.evaluation.benchmark import evenly_spaced
 from posesearch.pose.descriptors import limbs
 from posesearch.pose.descriptors.limbs import Limbs
 from posesearch.pose.named import load_pose
@@ -64,7 +64,7 @@ class Trial:
         """Return the mAP of queries of any pose, judged by the annotated joints."""
         alike, everybody = self._alike, np.ones(len(self._alike), bool)
         rows = np.flatnonzero((alike.sum(1) >= FEWEST_MATCHES) & (alike.mean(1) <= MOST_MATCHES))
-        chosen = rows[evenly(len(rows), QUERIES)]
+        chosen = rows[evenly_spaced(len(rows), QUERIES)]
         return 100 * np.mean([self._by_example(descriptor, row, alike[row], everybody) for row in chosen])
 
     def labelled(self, descriptor: Limbs) -> float:
@@ -72,7 +72,7 @@ class Trial:
         means = []
         for label in LABELS:
             right, judged = self._people.label == label, self._people.label != f"{label}?"
-            rows = np.flatnonzero(right)[evenly(right.sum(), QUERIES_A_LABEL)]
+            rows = np.flatnonzero(right)[evenly_spaced(right.sum(), QUERIES_A_LABEL)]
             means.append(np.mean([self._by_example(descriptor, row, right, judged) for row in rows]))
         return 100 * np.mean(means)
 
