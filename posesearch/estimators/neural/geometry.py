@@ -16,6 +16,7 @@ MIN_CROP_VISIBILITY = 0.1  # points below it jump from frame to frame, and would
 CROP_REACH = 1.05  # the network's own crops reach this far beyond the point farthest from the hips
 TORSO_HALF_WIDTH, LIMB_HALF_WIDTH = 0.22, 0.12  # torso lengths
 USUAL_TORSO = 2.4  # in heights of the head's centre above the neck: the median of people on TV
+SHORTEST_TORSO = 1.45  # in widths of the shoulders: the lower quartile of people on TV
 
 
 def heads_of(poses: Poses) -> Floats:
@@ -64,14 +65,16 @@ def crops_around(poses: Poses) -> Floats:
 
 
 def crops_to_follow(poses: Poses) -> Floats:
-    """Return `crops_around`, but where no knee is seen, with hips as far down as the head's size implies.
+    """Return `crops_around`, but where no knee is seen, with hips as far down as head and shoulders imply.
 
     The network puts hidden hips at the middle of its crop, so from frame to frame a torso could shrink away.
     """
     down = (poses.at("pelvis") - poses.at("neck")) / poses.torso_length[:, None]
     head_height = ((poses.at("neck") - heads_of(poses)[:, :2]) * down).sum(1)
     legless = poses.points[:, points("left_knee", "right_knee"), 3].max(1) < SEEN
-    lacking = np.maximum(USUAL_TORSO * head_height - poses.torso_length, 0) * legless
+    width = np.linalg.norm(poses.at("left_shoulder") - poses.at("right_shoulder"), axis=1)
+    implied = np.maximum(USUAL_TORSO * head_height, SHORTEST_TORSO * width)
+    lacking = np.maximum(implied - poses.torso_length, 0) * legless
     table = poses.points.copy()
     table[:, POINT["pelvis"], :2] += down * lacking[:, None]
     return crops_around(Poses(table))
