@@ -13,7 +13,7 @@ CROWD = [Actor(DANCE, (n % 8 + 0.5) / 8, (n // 8 + 0.3) / 3, 0.07, look=n) for n
 
 
 def single_shot(out: Path, minutes: int) -> Path:
-    """Ten seconds of a dancer, looped without a cut."""
+    """Return a film of one long shot: ten seconds of a dancer, looped without a cut."""
     loop, film = out / "loop.mp4", out / f"shot-{minutes}.mp4"
     if not film.exists():
         write_film(loop, [Shot([Actor(DANCE)], 10)], size=(320, 180))
@@ -23,7 +23,7 @@ def single_shot(out: Path, minutes: int) -> Path:
 
 
 def pictures(out: Path, count: int) -> Path:
-    """Small ones, no two alike."""
+    """Return a folder of small pictures, no two alike."""
     folder = out / f"pictures-{count}"
     if not folder.exists():
         folder.mkdir()
@@ -34,10 +34,12 @@ def pictures(out: Path, count: int) -> Path:
 
 
 def film(path: Path, actors: list[Actor], size: tuple[int, int]) -> Path:
+    """Return a film of eight seconds, which is written unless it exists."""
     return path if path.exists() else write_film(path, [Shot(actors, 8)], size=size).path
 
 
 def growth(data: Path, out: Path, most_pictures: int = 20_000) -> dict:
+    """Index each input, and return the seconds and the peak megabytes that it took."""
     inputs = {
         "one shot, 12 minutes": lambda: single_shot(out, 12),
         "one shot, 2 hours": lambda: single_shot(out, 120),

@@ -20,7 +20,7 @@ MARKINGS = ("best 1", "best 3", "best 10", "first 2 wrong")
 
 
 def trial(library: Library, benchmark: Benchmark, task: Task, query: Query) -> list[list[float]]:
-    """For each marking, the AP without the marks and with them."""
+    """Return for each of `MARKINGS` one query's AP without the marks and with them."""
     items = dict(benchmark.links.tolist())
     plain = library.query(query.person, top=None, per="person")
     judged = [hit for hit in plain if hit.person.track in items and hit.person.track != query.person.track]

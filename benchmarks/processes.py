@@ -11,7 +11,7 @@ POSESEARCH = [sys.executable, "-m", "posesearch"]
 
 
 def seconds(command: list, repeats: int = 1) -> float:
-    """The median wall time."""
+    """Run a command, and return its median wall time."""
     times = []
     for _ in range(repeats):
         start = time.perf_counter()
@@ -21,7 +21,7 @@ def seconds(command: list, repeats: int = 1) -> float:
 
 
 def seconds_and_memory(command: list) -> tuple[float, int]:
-    """The wall time, and the most megabytes that any one of its processes held."""
+    """Run a command; return its wall time, and the most megabytes that any one of its processes held."""
     start, most = time.perf_counter(), 0
     process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     while process.poll() is None:

@@ -31,21 +31,22 @@ LOOKED_UP = 700  # key poses: the first round of a search for 20 hits
 FLAT_UP_TO = 1_000_000  # key poses; ten million would take 7 GB
 
 
-def questions(data: Path, library: Library) -> list[tuple]:
-    """Three poses for each set of options, and three classifiers trained on five examples."""
+def benchmark_queries(data: Path, library: Library) -> list[tuple]:
+    """Return three poses for each set of options, and three classifiers, each with its options."""
     bodies = Bodies(data, seed=1)
-    asked: list[tuple] = [(bodies.person(), options) for options in OPTIONS * 3]
-    return asked + [(trained(library, bodies), {}) for _ in range(3)]
+    queries: list[tuple] = [(bodies.person(), options) for options in OPTIONS * 3]
+    return queries + [(train_classifier(library, bodies), {}) for _ in range(3)]
 
 
-def trained(library: Library, bodies: Bodies) -> Classifier:
+def train_classifier(library: Library, bodies: Bodies) -> Classifier:
+    """Train a classifier on five noisy copies of one random pose."""
     limbs = bodies.limbs(1) * np.exp(1j * bodies.rng.normal(0, 0.2, (5, 10)))
     examples = bodies.poses(limbs, np.full(5, 4))
     return library.train("pose", [Person(examples, row) for row in range(5)], save=False)
 
 
 def exact_twentieths(library: Library, probes: list, thresholds: list) -> np.ndarray:
-    """Each probe's twentieth best score, from one pass over every frame."""
+    """Return each probe's twentieth best score, from one pass over every frame."""
     describe, best = load_descriptor("limbs").describe, [[] for _ in probes]
     for tracks in StoredTracks(library.store).batches():
         vectors = np.vstack([describe(tracks.poses(slice(n, n + 800))) for n in range(0, len(tracks), 800)])
@@ -56,33 +57,37 @@ def exact_twentieths(library: Library, probes: list, thresholds: list) -> np.nda
 
 
 def milliseconds(search, *arguments, **options) -> float:
+    """Return the wall time of one call."""
     start = time.perf_counter()
     search(*arguments, **options)
     return 1000 * (time.perf_counter() - start)
 
 
 def warm(data: Path, library: Library, keys: int) -> dict:
-    asked = questions(data, library)
-    found = [library.query(query, **options) for query, options in asked]
+    """Measure time, memory and recall of searches in an open library, beside flat FAISS where that fits."""
+    queries = benchmark_queries(data, library)
+    found = [library.query(query, **options) for query, options in queries]
     times, most = [], 0
-    for query, options in asked * 3:
+    for query, options in queries * 3:
         times.append(milliseconds(library.query, query, **options))
         most = max(most, psutil.Process().memory_info().rss)
     result = {"ms": round(np.median(times), 1), "slowest ms": round(max(times), 1), "MB": most // 10**6}
     probes = [
         probe_for(library.catalog, library.make_query(query), SearchOptions(**options))
-        for query, options in asked
+        for query, options in queries
     ]
     lookup = library.catalog.ann_index("limbs").select().candidates
     result["lookup ms"] = round(np.median([milliseconds(lookup, probe, LOOKED_UP) for probe in probes]), 1)
-    result["training ms"] = round(milliseconds(trained, library, Bodies(data, seed=2)))
+    result["training ms"] = round(milliseconds(train_classifier, library, Bodies(data, seed=2)))
     truth = library.path.with_suffix(".npy")
     if not truth.exists():
-        np.save(truth, exact_twentieths(library, probes, [library.make_query(q).threshold for q, _ in asked]))
+        np.save(
+            truth, exact_twentieths(library, probes, [library.make_query(q).threshold for q, _ in queries])
+        )
     right = [
         hit.score >= least - 0.001 for hits, least in zip(found, np.load(truth), strict=True) for hit in hits
     ]
-    result["recall"] = round(100 * sum(right) / (20 * len(asked)), 1)
+    result["recall"] = round(100 * sum(right) / (20 * len(queries)), 1)
     if keys <= FLAT_UP_TO:
         flat = faiss.IndexFlatIP(probes[0].weights.shape[1])
         for tracks in StoredTracks(library.store).batches():
@@ -96,6 +101,7 @@ def warm(data: Path, library: Library, keys: int) -> dict:
 
 
 def speed(data: Path, out: Path, sizes: tuple[int, ...] = (10_000_000, 1_000_000, 100_000)) -> dict:
+    """Measure start-up, and warm and cold searches of a synthetic library of each size in key poses."""
     picture = write_picture(out / "query.png", "hips")
     results: dict = {
         "start": {

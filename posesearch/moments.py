@@ -28,19 +28,24 @@ class PoseSequence:
 
     @classmethod
     def of(cls, person: Person) -> "PoseSequence":
+        """Return the sequence of a person's one frame."""
         return cls(person.path, np.array([person.time or 0.0]), person.pose, person.content)
 
     def __getitem__(self, rows: np.ndarray | slice) -> "PoseSequence":
         return replace(self, times=self.times[rows], poses=self.poses[rows])
 
     def during(self, start: float, end: float) -> "PoseSequence":
-        """The frames from the one that shows at `start` to the one that shows at `end`."""
+        """Return the frames from the one that shows at `start` to the one that shows at `end`."""
         first, last = np.searchsorted(self.times, np.array([start, end]) + media.TIME_TOLERANCE, "right")
         return self[max(first - 1, 0) : max(last, 1)]
 
 
 def check_time(path: Path, at: float | None, picture: bool) -> float:
-    """The time at which to read a file, or why `at` does not suit it."""
+    """Return the time in seconds at which to read a file.
+
+    Raises:
+        Error: `at` is negative or not finite, is given for a picture, or is missing for a video.
+    """
     if at is not None and not 0 <= at < float("inf"):
         raise Error(f"{path} has no time {at}; give seconds from its start")
     if picture:
@@ -52,7 +57,19 @@ def check_time(path: Path, at: float | None, picture: bool) -> float:
 
 
 def estimate(path: AnyPath, at: float | None = None, estimator: str = DEFAULT) -> list[Person]:
-    """The people in a picture, or in a video's frame at a time in seconds, numbered from the left."""
+    """Find the people in a picture or in one frame of a video, without a library.
+
+    Args:
+        path: The picture or video.
+        at: For a video, the frame's time in seconds.
+        estimator: An estimator's name, or the folder of one.
+
+    Returns:
+        The people, numbered from the left.
+
+    Raises:
+        Error: The file cannot be read, the time does not suit it, or the estimator cannot be loaded.
+    """
     from posesearch.estimators.view import estimate_frame
 
     file = resolve_path(Path(path))
@@ -70,7 +87,11 @@ def estimate(path: AnyPath, at: float | None = None, estimator: str = DEFAULT) -
 
 
 def numbered(ref: Ref, people: list[Person]) -> list[Person]:
-    """Those of a frame's people whom a REF numbers."""
+    """Return the people of a frame whose numbers a REF gives.
+
+    Raises:
+        Error: The frame has nobody, or fewer people than a number needs.
+    """
     if not people:
         raise Error(f"nobody was found in {ref}; choose a frame that shows a head and shoulders")
     if max(ref.numbers, default=0) > len(people):
@@ -94,14 +115,14 @@ def follow(person: Person, start: float, end: float, estimator: str) -> PoseSequ
     )
 
 
-def nearest_sequence(person: Person, passages: list[PoseSequence]) -> PoseSequence:
-    """The passage in which somebody stands where the person does; failing that, their one frame."""
+def nearest_sequence(person: Person, sequences: list[PoseSequence]) -> PoseSequence:
+    """Return the sequence in which somebody stands where the person does, or else their one frame."""
 
-    def overlap(passage: PoseSequence) -> float:
-        then = passage[np.abs(passage.times - (person.time or 0.0)) <= media.TIME_TOLERANCE]
+    def overlap(sequence: PoseSequence) -> float:
+        then = sequence[np.abs(sequence.times - (person.time or 0.0)) <= media.TIME_TOLERANCE]
         return float(iou(then.poses.busts, person.pose.busts).max(initial=0))
 
-    best = max(passages, key=overlap, default=None)
+    best = max(sequences, key=overlap, default=None)
     if best is None or overlap(best) <= SAME_PERSON:
         return PoseSequence.of(person)
     return replace(best, content=person.content)

@@ -258,7 +258,10 @@ def read_answers(catalog: Catalog, name: str, path: Path) -> dict[Person, Answer
 
 
 def _answer(moment: LabelledMoment, name: str) -> Answer | None:
-    """An unknown word is refused: to take a typing error for "wrong" would bend the result."""
+    """Return the verdict in a table's row, or None if it is blank.
+
+    An unknown word is refused: to take a typing error for "wrong" would bend the result.
+    """
     word = name_key(moment.label)
     if moment.ambiguous or word in ("unsure", "unclear", "skip", "not_sure"):
         return "unsure"

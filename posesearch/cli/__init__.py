@@ -58,21 +58,27 @@ for command in (
     commands.add_command(command)
 
 
-class Remarks(logging.Handler):
-    """Looks up stderr each time, so that remarks appear above a running progress bar."""
+class StderrHandler(logging.Handler):
+    """Prints log messages on stderr, looked up each time so that they appear above a progress bar."""
 
     def emit(self, record: logging.LogRecord) -> None:
+        """Print one message, with "Error: " before an error."""
         print(("Error: " if record.levelno >= logging.ERROR else "") + record.getMessage(), file=sys.stderr)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    """Run the command line; an `Error` or an `OSError` is printed as one line, with exit status 1.
+
+    Args:
+        arguments: The words after the program's name; by default those of this process.
+    """
     # The products are small, and idle threads would only spin against the workers.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     atexit.register(gc.freeze)  # the interpreter's last collections would take 0.1 s
     if isinstance(sys.stdout, io.TextIOWrapper):  # file names go out as they came in, whatever the locale
         sys.stdout.reconfigure(encoding=sys.getfilesystemencoding(), errors=sys.getfilesystemencodeerrors())
     log = logging.getLogger("posesearch")
-    log.handlers = [Remarks()]
+    log.handlers = [StderrHandler()]
     log.setLevel(logging.INFO)
     try:
         commands(arguments, prog_name="posesearch")

@@ -23,17 +23,20 @@ if TYPE_CHECKING:
 
 
 class RefType(click.ParamType):
+    """The click type of a REF, FILE[@TIME[-TIME]][#N]."""
+
     name = "REF"
 
     def convert(self, value: Any, param: Any, ctx: Any) -> Ref:
+        """Parse a REF; a malformed one is a usage error."""
         try:
             return value if isinstance(value, Ref) else parse_ref(value)
         except Error as error:
             raise click.UsageError(str(error)) from None
 
 
-class Registered(click.ParamType):
-    """The name of an estimator or a descriptor, in any letter case."""
+class RegisteredName(click.ParamType):
+    """The click type of an estimator's or a descriptor's name, in any letter case."""
 
     name = "NAME"
 
@@ -41,6 +44,7 @@ class Registered(click.ParamType):
         self._registry, self._also = registry, also
 
     def convert(self, value: Any, param: Any, ctx: Any) -> str:
+        """Return the name's registered spelling; an unknown name is a usage error."""
         from pkgutil import resolve_name
 
         registry: Registry = resolve_name(self._registry)
@@ -51,8 +55,8 @@ class Registered(click.ParamType):
 
 
 REF = RefType()
-ESTIMATOR = Registered("posesearch.estimators:ESTIMATORS")
-DESCRIPTOR = Registered("posesearch.pose.descriptors:DESCRIPTORS")
+ESTIMATOR = RegisteredName("posesearch.estimators:ESTIMATORS")
+DESCRIPTOR = RegisteredName("posesearch.pose.descriptors:DESCRIPTORS")
 FILE = click.Path(dir_okay=False, path_type=Path)
 ANY_PATH = click.Path(path_type=Path, readable=False)
 
@@ -88,7 +92,7 @@ parts_option = click.option(
 
 
 def _import_sqlite_utils() -> None:
-    """Import it without pandas, which it would load wherever that is installed, at a cost of 0.2 s."""
+    """Import sqlite-utils without pandas, which it would load if installed, at a cost of 0.2 s."""
     if "pandas" not in sys.modules:
         sys.modules["pandas"] = None  # type: ignore[assignment]  # makes importing it fail
         try:
@@ -103,6 +107,7 @@ class BuildBar:
     _bar: Progress
 
     def __call__(self, progress: BuildProgress) -> None:
+        """Start, advance or remove the bar."""
         from rich.console import Console
         from rich.progress import Progress
 
@@ -116,6 +121,7 @@ class BuildBar:
 
 
 def open_library(db: Path | None, estimator: str | None = None, create: bool = False) -> Library:
+    """Open a command's library, with imports and garbage collection tuned for a quick start."""
     gc.disable()  # imports make no garbage, and looking for it among them takes a tenth of a query's time
     _import_sqlite_utils()
     from posesearch.library import Library
@@ -143,8 +149,10 @@ def emit(
 
 
 def remark(text: str) -> None:
+    """Print a message for the user on stderr, which keeps it out of piped results."""
     click.echo(text, err=True)
 
 
 def counted(count: int, thing: str) -> str:
+    """Return a count with its noun, such as "1 file" or "2 files"."""
     return f"{count} {thing}{'' if count == 1 else 's'}"

@@ -31,7 +31,7 @@ def serve(port: int, browser: bool, db: Path | None) -> None:
 
 
 def _open(url: str) -> None:
-    """In a thread, since some browsers do not return until they are closed."""
+    """Open a URL in the browser, from a thread, since some browsers do not return until they are closed."""
     import threading
     import webbrowser
 

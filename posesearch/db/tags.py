@@ -113,7 +113,7 @@ class Tags:
         return sorted(files)
 
     def _meeting(self, condition: str) -> frozenset[int]:
-        """A film without a value meets only `column=`."""
+        """Return the ids of the files that meet a condition. One without a value meets only `column=`."""
         if not (match := _CONDITION.fullmatch(condition.strip())) or match[1][-1] in "!=<>":
             raise Error(f"{condition!r} is no condition; write a column, = != < <= > or >=, and a value")
         column, sign, wanted = match[1].strip(), match[2].replace("==", "="), match[3].strip().strip("'\"")

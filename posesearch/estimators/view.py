@@ -23,6 +23,7 @@ class View:
 
     @classmethod
     def of(cls, frame: Frame) -> "View":
+        """Return a frame without any letterbox or pillarbox bars."""
         image = frame.image
         height, width = image.shape[:2]
         top, left = _bar(image), _bar(image.swapaxes(0, 1))
@@ -30,15 +31,16 @@ class View:
         return cls(image[top : height - top, left : width - left], scale, np.array([left, top]) * scale)
 
     def inward(self, poses: Poses) -> Poses:
+        """Convert poses from displayed pixels to the view's own."""
         return poses.transformed(1 / self.scale, -self.corner / self.scale)
 
     def outward(self, poses: Poses) -> Poses:
-        """In displayed pixels, with whatever an estimator placed outside the view marked as unseen."""
+        """Convert poses from the view's pixels to displayed ones; points outside the view become unseen."""
         return poses.framed(np.array([0, 0, *self.image.shape[1::-1]])).transformed(self.scale, self.corner)
 
 
 def _bar(image: Image) -> int:
-    """How many rows are a bar at both ends: black up to a straight, lit edge."""
+    """Return how many rows at both ends of an image are a bar: black up to a straight, lit edge."""
     lines = image[:, :: max(image.shape[1] // SAMPLES, 1), 1]
     if lines[0].max() > BLACK or lines[-1].max() > BLACK:
         return 0
@@ -49,7 +51,7 @@ def _bar(image: Image) -> int:
 
 
 def estimate_frame(estimator: Estimator, frame: Frame) -> Poses:
-    """Everybody in a frame, from left to right, in displayed pixels."""
+    """Return the poses of everybody in a frame, from left to right, in displayed pixels."""
     view = View.of(frame)
     poses = view.outward(estimator.estimate(view.image))
     return poses[np.argsort(poses.at("neck")[:, 0], kind="stable")]

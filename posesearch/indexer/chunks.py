@@ -19,6 +19,8 @@ from posesearch.pose.tracks import Shot
 
 @dataclass(frozen=True)
 class Chunk:
+    """The shots and tracks of one stretch of a file."""
+
     shots: list[Shot]
     goes_on: bool = False  # whether the last shot runs on into the next chunk
     damaged_at: float | None = None  # the first time at which data failed to decode
@@ -32,7 +34,10 @@ def analyse(
     rate: float = 25.0,
     exhaustive: bool = False,
 ) -> Chunk:
-    """The frames from `start` up to `end`. `rate` says how long the last frame of a file lasts."""
+    """Find the shots and tracks of the frames from `start` up to `end`, in seconds.
+
+    `rate` says how long the last frame of a file lasts.
+    """
     if media.is_picture(path):
         return Chunk([Shot.still(estimate_frame(load_estimator(estimator), media.read_frame(path)))])
     from posesearch.indexer.shots.cuts import mark_cuts
@@ -68,5 +73,6 @@ def analyse(
 
 
 def analyse_on_one_core(*arguments: object) -> Chunk:
+    """Call `analyse` with OpenCV held to one thread, as a worker does."""
     cv2.setNumThreads(1)
     return analyse(*arguments)  # type: ignore[arg-type]

@@ -105,6 +105,7 @@ class Processes(Workers):
         self._held.close()
 
     def submit(self, task: Task) -> Any:
+        """Start a task in the pool, which is made anew if a crash has broken it."""
         from loky import BrokenProcessPool
 
         try:
@@ -114,7 +115,10 @@ class Processes(Workers):
             return self._pool.submit(run, *task)
 
     def result(self, task: Task, future: Any) -> Any:
-        """A crash fails every task in flight, so each is tried again alone, to find the one to blame."""
+        """Wait for a task's result; a task that crashes its worker twice gives an `Error`.
+
+        A crash fails every task in flight, so each is tried again alone, to find the one to blame.
+        """
         from loky import BrokenProcessPool
 
         with suppress(BrokenProcessPool):
@@ -165,11 +169,13 @@ class Cluster(Workers):
         log.disabled = False
 
     def submit(self, task: Task) -> Any:
+        """Send a task to the scheduler. Raise `Error` if the connection is lost."""
         if self._client.status != "running":
             raise self._lost()
         return self._client.submit(run, *task, pure=False)
 
     def result(self, task: Task, future: Any) -> Any:
+        """Wait for a task's result. Raise `Error` if the connection is lost."""
         from distributed import KilledWorker
 
         try:

@@ -28,9 +28,14 @@ class PacketSource(Protocol):
     rate: float
     tick: float
 
-    def seconds(self, stamp: int) -> float: ...
-    def ticks(self, packet: av.Packet) -> int: ...
-    def demux(self) -> Iterator[av.Packet]: ...
+    def seconds(self, stamp: int) -> float:
+        """Return the time that a player shows for a stamp."""
+
+    def ticks(self, packet: av.Packet) -> int:
+        """Return for how many ticks a packet's frame is shown."""
+
+    def demux(self) -> Iterator[av.Packet]:
+        """Yield the video's packets from the current position on."""
 
 
 def find_splices(video: PacketSource) -> Splices:

@@ -40,12 +40,15 @@ class MediaFile(io.BufferedIOBase):
         self._hashed = 0  # bytes
 
     def readable(self) -> bool:
+        """Return True: the file can be read."""
         return True
 
     def seekable(self) -> bool:
+        """Return True: the file allows random access."""
         return True
 
     def tell(self) -> int:
+        """Return the current position, in bytes."""
         return self._place
 
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:

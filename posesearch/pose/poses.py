@@ -1,4 +1,4 @@
-"""The container that every stage passes on: any number of poses, as arrays."""
+"""`Poses`, the container that every stage passes on: any number of poses, as arrays."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -38,14 +38,13 @@ CHIN_AND_CROWN = np.array([[0.6, 0.0], [-0.4, 1.9]], np.float32)
 class Poses:
     """N poses, in pixels of the picture as displayed (y points down).
 
-    `points` is (N, 37, 4): x, y, depth and visibility of each of `skeleton.POINTS`. A point that is
-    not known has visibility 0 and finite coordinates.
-
-    `states` is (N, P, K, 5) where an estimator gives marginals: for each of the first P parts, K
-    alternatives of weight, centre x, centre y, angle and length. A part's weights sum to 1, and the
-    angle is `arctan2(dy, dx)` along the stick.
-
-    `appearance` is (N, D) where pixels were described too: the HOG of each person's window.
+    Attributes:
+        points: (N, 37, 4) x, y, depth and visibility of each of `skeleton.POINTS`. A point that is not known
+            has visibility 0 and finite coordinates.
+        states: (N, P, K, 5) where an estimator gives marginals: for each of the first P parts, K alternatives
+            of weight, centre x, centre y, angle and length. A part's weights sum to 1, and the angle is
+            `arctan2(dy, dx)` along the stick.
+        appearance: (N, D) where pixels were described too: the HOG of each person's window.
     """
 
     points: Floats
@@ -54,11 +53,19 @@ class Poses:
 
     @classmethod
     def empty(cls) -> Self:
+        """Return a container of no poses, which is what an estimator gives for a picture of nobody."""
         return cls(np.zeros((0, len(POINTS), 4), np.float32))
 
     @classmethod
     def from_landmarks(cls, landmarks: Floats) -> Self:
-        """From (N, 33, 4) landmarks; the ends of the torso and head sticks are placed from them."""
+        """Make poses from BlazePose landmarks, which also place the ends of the torso and the head.
+
+        Args:
+            landmarks: (N, 33, 4) x, y and depth in pixels, and visibility from 0 to 1.
+
+        Returns:
+            N poses.
+        """
         neck = landmarks[:, points("left_shoulder", "right_shoulder")].mean(1)
         pelvis = landmarks[:, points("left_hip", "right_hip")].mean(1)
         nose, ears = landmarks[:, POINT["nose"]], landmarks[:, points("left_ear", "right_ear")]
@@ -69,14 +76,29 @@ class Poses:
 
     @classmethod
     def from_coco(cls, keypoints: Floats) -> Self:
-        """From (N, 17, 3) x, y and visibility (0 to 1) in COCO order."""
+        """Make poses from COCO keypoints.
+
+        Args:
+            keypoints: (N, 17, 3) x and y in pixels, and visibility from 0 to 1, in COCO order.
+
+        Returns:
+            N poses, in which the points that COCO lacks are not visible.
+        """
         landmarks = np.zeros((len(keypoints), LANDMARKS, 4), np.float32)
         landmarks[:, COCO, :2], landmarks[:, COCO, 3] = keypoints[..., :2], keypoints[..., 2]
         return cls.from_landmarks(landmarks)
 
     @classmethod
     def from_sticks(cls, sticks: Floats, states: Floats | None = None) -> Self:
-        """From the first 6 or all 10 sticks, (N, P, 2, 2). Sticks that share a joint meet halfway."""
+        """Make poses from line segments. Sticks that share a joint meet halfway.
+
+        Args:
+            sticks: (N, P, 2, 2) the start and end of the first 6 or of all 10 of `skeleton.PARTS`.
+            states: (N, P, K, 5) weighted alternatives for each part, as in `states`.
+
+        Returns:
+            N poses.
+        """
         ends = np.eye(len(POINTS), dtype=np.float32)[STICK_ENDS[: sticks.shape[1]].ravel()].T
         count = ends.sum(1)
         table = np.zeros((len(sticks), len(POINTS), 4), np.float32)
@@ -91,7 +113,14 @@ class Poses:
 
     @classmethod
     def join(cls, batches: Sequence["Poses"]) -> Self:
-        """One container for many. An optional array is kept if every batch has it."""
+        """Put several containers end to end.
+
+        Args:
+            batches: Any number of containers, empty ones included.
+
+        Returns:
+            All their poses. `states` and `appearance` are kept if every batch has them.
+        """
         batches = [batch for batch in batches if len(batch)]
         if not batches:
             return cls.empty()
@@ -102,17 +131,25 @@ class Poses:
         return cls(*arrays)
 
     def arrays(self) -> tuple[Any, ...]:
+        """Return `points`, `states` and `appearance`, in the order of the constructor."""
         return self.points, self.states, self.appearance
 
     def __len__(self) -> int:
         return len(self.points)
 
     def __getitem__(self, rows: Any) -> Self:
-        """The poses at a slice, an array of row numbers or a mask."""
+        """Return the poses at a slice, an array of row numbers or a mask."""
         return type(self)(*(None if array is None else array[rows] for array in self.arrays()))  # type: ignore[arg-type]
 
     def at(self, name: str) -> Floats:
-        """(N, 2) positions of one named point."""
+        """Return the (N, 2) positions of one point.
+
+        Args:
+            name: One of `skeleton.POINTS`, such as "left_wrist".
+
+        Raises:
+            KeyError: No point has that name.
+        """
         return self.points[:, POINT[name], :2]
 
     @property
@@ -137,6 +174,7 @@ class Poses:
 
     @property
     def torso_length(self) -> Floats:
+        """(N,) pixels from the neck to the pelvis; never 0."""
         return np.maximum(np.linalg.norm(self.at("pelvis") - self.at("neck"), axis=1), 1e-3)
 
     @property
@@ -147,7 +185,7 @@ class Poses:
 
     @cached_property
     def stickmen(self) -> Floats:
-        """(N, 6, 2, 2) in Buffy Stickmen order."""
+        """(N, 6, 2, 2) upper-body sticks in Buffy Stickmen order, the limbs on the picture's left first."""
         return np.take_along_axis(self.sticks, self.picture_order[:, :UPPER_BODY, None, None], 1)
 
     @property
@@ -162,7 +200,12 @@ class Poses:
         return squares(self.at("neck"), 1.2 * self.torso_length)
 
     def transformed(self, scale: float, shift: Floats | tuple[float, float] = (0, 0)) -> Self:
-        """Every position multiplied by `scale`, then moved by `shift`."""
+        """Return the poses with every position scaled and then moved.
+
+        Args:
+            scale: The factor on positions, depths and lengths.
+            shift: The x and y that are then added.
+        """
         dx, dy = shift
         table = self.points * np.array([scale, scale, scale, 1], np.float32) + np.array(
             [dx, dy, 0, 0], np.float32
@@ -175,13 +218,21 @@ class Poses:
         return replace(self, points=table, states=states)
 
     def framed(self, box: Floats) -> Self:
-        """With every point outside a box (x0, y0, x1, y1) marked as unseen."""
+        """Return the poses with every point outside a box marked as not visible.
+
+        Args:
+            box: (4,) x0, y0, x1 and y1.
+        """
         table = self.points.copy()
         table[..., 3] *= ((table[..., :2] >= box[:2]) & (table[..., :2] <= box[2:])).all(2)
         return replace(self, points=table)
 
     def mirrored(self, width: float = 0) -> Self:
-        """The bodies as a picture of that width shows them when flipped; appearance is not carried over."""
+        """Return the poses as a flipped picture shows them, without their `appearance`.
+
+        Args:
+            width: The picture's width in pixels.
+        """
         table = self.points[:, OPPOSITE_POINT] * np.array([-1, 1, 1, 1], np.float32) + np.array(
             [width, 0, 0, 0], np.float32
         )
@@ -192,7 +243,14 @@ class Poses:
         return type(self)(table, states)
 
     def between(self, places: Floats) -> Self:
-        """Poses at fractional row numbers: points interpolated, the other arrays from the nearer row."""
+        """Interpolate the points between rows; the other arrays come from the nearer row.
+
+        Args:
+            places: (M,) fractional row numbers.
+
+        Returns:
+            M poses.
+        """
         before = places.astype(int)
         share = (places - before).astype(np.float32)[:, None, None]
         start = self.points[before]
@@ -206,7 +264,7 @@ class Poses:
 
 
 def same_body(one: Poses, others: Poses) -> Flags:
-    """(N,) whether neck and pelvis lie together, as in two readings of one person; `one` may be N too."""
+    """Return (N,) flags for the poses whose neck and pelvis lie on those of `one`, which may be N too."""
     gap = np.linalg.norm(one.sticks[:, 0] - others.sticks[:, 0], axis=2).mean(1)
     return gap < 0.22 * np.minimum(one.torso_length, others.torso_length)
 

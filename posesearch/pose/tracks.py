@@ -20,6 +20,7 @@ class Piece:
 
     @property
     def start(self) -> float:
+        """The time of the first frame, in seconds."""
         return float(self.times[0])
 
 
@@ -33,7 +34,7 @@ class Shot:
 
     @classmethod
     def still(cls, people: Poses) -> "Shot":
-        """A picture is a shot of one frame."""
+        """Return a picture's people as a shot of one frame."""
         return cls(
             0.0, 0.0, [Piece(np.zeros(1), np.zeros(1), people[[row]], 0.0) for row in range(len(people))]
         )
@@ -93,14 +94,15 @@ class Tracks:
         return np.ceil(self.places - 0.5).astype(int)
 
     def poses(self, frames: Ints | slice = slice(None)) -> Poses:
+        """Return the poses of some frames, by default all, interpolated between the key poses."""
         return self.keys.between(self.places[frames])
 
     def only(self, chosen: Flags) -> "Tracks":
-        """Some of the pieces; they go on sharing all the key poses."""
+        """Return the pieces whose flag is set; they go on sharing all the key poses."""
         frames = chosen[self.piece_of]
         return Tracks(self.pieces[chosen], self.times[frames], self.places[frames], self.keys)
 
 
 def ranges(starts: Ints, counts: Ints) -> Ints:
-    """`arange(start, start + count)` for every pair, end to end."""
+    """Return `arange(start, start + count)` for every pair, end to end."""
     return np.arange(counts.sum()) + np.repeat(starts - np.cumsum(counts) + counts, counts)

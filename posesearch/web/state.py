@@ -19,6 +19,7 @@ class Connection:
 
     @contextmanager
     def __call__(self) -> Iterator[Library]:
+        """Wait until no other request uses the library, and lend it."""
         with self._lock:
             yield self._library
 

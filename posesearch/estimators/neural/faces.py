@@ -8,6 +8,8 @@ AREAS = (256 * 160, 448 * 256)  # input pixels: one for close-ups, one for whole
 
 
 class FaceDetector:
+    """Finds faces, for the classical estimators' upper-body detector."""
+
     def detect(self, image: Image, threshold: float = 0.3, areas: tuple[int, ...] = AREAS) -> Detections:
-        """Points are the right and left eye, nose, mouth, and right and left ear."""
+        """Return the faces in an image, each with its eyes, nose, mouth and ears, right before left."""
         return detect(FACE, ((4, 1),), image, areas, threshold)

@@ -25,7 +25,10 @@ _starting = threading.Lock()
 
 
 class Network:
-    """`outputs` are positions in the model's own list; branches that only feed the others are not run."""
+    """A LiteRT model at one input size.
+
+    `outputs` are positions in the model's own list; branches that only feed the others are not run.
+    """
 
     def __init__(self, name: str, size: tuple[int, int], outputs: Sequence[int], darkest: float) -> None:
         content = bytearray(_model(name))
@@ -42,6 +45,7 @@ class Network:
         self._levels = np.linspace(darkest, 1, 256, dtype=np.float32)
 
     def __call__(self, image: Image) -> list[Floats]:
+        """Run the model on an RGB image of its input size, and return the chosen outputs."""
         with self._in_use:
             cv2.LUT(image, self._levels, dst=self._input()[0])
             self._interpreter.invoke()
@@ -81,7 +85,7 @@ def _muted() -> Iterator[None]:
 
 
 def fitted(image: Image, area: int) -> tuple[Image, Floats]:
-    """The image resized and padded to about `area` pixels, and its (2,) pixels per new pixel.
+    """Return the image resized and padded to about `area` pixels, and its (2,) pixels per new pixel.
 
     Shapes are whole strides and come from a short ladder, because each one needs its own network.
     """
@@ -98,10 +102,11 @@ def fitted(image: Image, area: int) -> tuple[Image, Floats]:
 
 
 def anchors(size: tuple[int, int], stride: int, repeats: int = 1) -> Floats:
-    """(N, 2) centres of the cells of one output layer, row by row, in input pixels."""
+    """Return the (N, 2) centres of the cells of one output layer, row by row, in input pixels."""
     rows, columns = np.indices((size[1] // stride, size[0] // stride), np.float32) + 0.5
     return np.stack([columns.ravel(), rows.ravel()], 1).repeat(repeats, 0) * stride
 
 
 def sigmoid(logits: Floats) -> Floats:
+    """Return the logistic function of logits, in a form that cannot overflow."""
     return 0.5 + 0.5 * np.tanh(logits / 2)

@@ -60,16 +60,19 @@ class Appearance(Descriptor):
     needs_pixels = True
 
     def describe(self, poses: Poses) -> Floats:
+        """Return each pose's stored HOG, followed by minus half its squared length."""
         cells = np.asarray(poses.appearance, np.float32)
         return np.column_stack([cells, -0.5 * np.einsum("nd,nd->n", cells, cells)])
 
     def mirrored(self, poses: Poses) -> Poses:
+        """Return the mirrored poses, with the HOG that a flipped picture would give."""
         cells = np.asarray(poses.appearance).reshape(
             len(poses), SIZE[1] // CELL, SIZE[0] // CELL, len(FLIPPED)
         )
         return replace(poses.mirrored(), appearance=cells[:, :, ::-1, FLIPPED].reshape(len(poses), -1))
 
     def probe(self, query: Poses, parts: Floats) -> Probe:
+        """Return the weights that rank vectors by distance from the query. `parts` is ignored."""
         weights = self.describe(query)
         offsets = weights[:, -1].copy()
         weights[:, -1] = 1

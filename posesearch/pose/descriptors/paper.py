@@ -114,9 +114,15 @@ class PartDescriptor(Descriptor):
         raise NotImplementedError
 
     def describe(self, poses: Poses) -> Floats:
+        """Return an (N, D) vector for each pose, with zeros for the parts that cannot be seen."""
         return self._weighted(normalised_states(poses), trust(poses))
 
     def probe(self, query: Poses, parts: Floats) -> Probe:
+        """Return the weights that score vectors against a query, on the parts that count.
+
+        Raises:
+            Error: Only legs are to be compared.
+        """
         if not parts[:UPPER_BODY].any():
             raise Error("descriptors A, B and C know only the upper body; use limbs to compare legs")
         weights = self._weighted(normalised_states(query), parts[None])
@@ -142,6 +148,7 @@ class PartPositions(PartDescriptor):
     """Descriptor A: each part's marginal over 20 x 16 places and 8 orientations."""
 
     def groups(self, states: States) -> list[Floats]:
+        """Return one group: the square root of each part's marginal."""
         x = place_bins(states.x, states.spread, GRID_X)
         y = place_bins(states.y, states.spread, GRID_Y)
         places = (y[..., :, None] * x[..., None, :]).reshape(*states.x.shape, ROWS * COLUMNS)
@@ -154,6 +161,7 @@ class PartRelations(PartDescriptor):
     involved = (ONE_PART, TWO_PARTS, TWO_PARTS)
 
     def groups(self, states: States) -> list[Floats]:
+        """Return three groups: orientations, relative orientations and relative locations."""
         orientations = (states.weight[..., None] * angle_bins(states.angle, states.spread, 24)).sum(2)
         return [
             np.sqrt(group)
@@ -165,6 +173,7 @@ class PartSegmentations(PartDescriptor):
     """Descriptor C: for each part, the chance that it covers each of 20 x 16 places."""
 
     def groups(self, states: States) -> list[Floats]:
+        """Return one group: each part's soft segmentation."""
         y, x = np.meshgrid(GRID_Y, GRID_X, indexing="ij")
         dx, dy = x.ravel() - states.x[..., None], y.ravel() - states.y[..., None]
         cos, sin = np.cos(states.angle)[..., None], np.sin(states.angle)[..., None]
@@ -174,4 +183,5 @@ class PartSegmentations(PartDescriptor):
         return [(states.weight[..., None] / 4 * along * across).sum(2)]
 
     def unit(self, share: Floats) -> Floats:
+        """Return a score that nears 1 as the overlap grows."""
         return 1 - np.exp(-3 * share)  # an overlap can exceed the query's own

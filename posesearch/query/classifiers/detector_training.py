@@ -19,7 +19,7 @@ from posesearch.query.classifiers.detectors import (
     window_distances,
     window_scores,
 )
-from posesearch.query.classifiers.training import held_out_summary, is_sided, training_sets
+from posesearch.query.classifiers.training import held_out_summary, is_sided, prepare_examples
 
 PARTS, PART_SIDE = 6, 4
 PENALTY, SPRING = 60.0, 0.15  # chosen on FLIC: with so few examples, parts that move freely overfit
@@ -38,7 +38,7 @@ def train_detector(name: str, training_set: TrainingSet, store: Store, hold_out:
         store: The library from which negatives and background windows are drawn.
         hold_out: Also measure the detector by two-fold cross-validation.
     """
-    positives, _, negatives, _ = training_sets(name, training_set, StoredTracks(store))
+    positives, _, negatives, _ = prepare_examples(name, training_set, StoredTracks(store))
     if is_symmetric(positives.poses):
         positives, negatives = _with_mirror_images(positives), _with_mirror_images(negatives)
     model = fit_model(positives.poses, negatives.poses, training_set.detector != "root")

@@ -101,7 +101,7 @@ def suspects(positives: Floats, pool: Floats) -> Flags:
     return (pool - average) @ direction > SUSPECT * np.quantile((positives - average) @ direction, 0.3)
 
 
-def training_sets(
+def prepare_examples(
     name: str, training_set: TrainingSet, tracks: StoredTracks
 ) -> tuple[Examples, Poses, Examples, Space]:
     """Return the examples turned one way, the same augmented, the negatives, and the space to train in.
@@ -145,7 +145,7 @@ class _Learner:
     """Fits a training set's linear functions, to all of its examples or without a fold of them."""
 
     def __init__(self, name: str, training_set: TrainingSet, tracks: StoredTracks) -> None:
-        self.examples, positives, self.negatives, self._space = training_sets(name, training_set, tracks)
+        self.examples, positives, self.negatives, self._space = prepare_examples(name, training_set, tracks)
         self._blends = training_set.descriptor == DEFAULT
         self._given = np.arange(len(self.negatives.poses)) < len(training_set.negatives.poses)
         self.example_folds, self.negative_folds = (
