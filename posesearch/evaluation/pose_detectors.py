@@ -18,8 +18,8 @@ from posesearch.evaluation.retrieval import SEEDS, TOP_K, build_benchmark, mean_
 from posesearch.indexer.indexing import descriptor_index
 from posesearch.library import Library
 from posesearch.pose.poses import Floats, Ints
+from posesearch.query.classifiers.classifier import DETECTORS
 from posesearch.query.classifiers.detector_training import train_detector
-from posesearch.query.classifiers.train_on_fold import DETECTORS
 
 NAMES = dict(zip((None, *DETECTORS), ("HOG classifier", "Exp-A", "Exp-B", "Exp-C"), strict=True))
 PAPER = {

@@ -11,8 +11,8 @@ from posesearch.library import Library
 from posesearch.moments import PoseSequence
 from posesearch.pose.descriptors import Probe, load_descriptor
 from posesearch.pose.poses import Ints, Poses
+from posesearch.query.classifiers.classifier import Classifier, Examples, TrainingSet
 from posesearch.query.classifiers.examples import FRAMES_AN_EXAMPLE
-from posesearch.query.classifiers.train_on_fold import Classifier, Examples, TrainingSet
 from posesearch.query.classifiers.training import train
 from posesearch.query.frame_scores import described, for_frames
 from posesearch.query.ranking import MATCH, FrameScores, by_score, rank
