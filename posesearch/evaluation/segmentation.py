@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from posesearch.estimators.pictorial import PictorialEstimator, Settings
+from posesearch.estimators.pictorial.area import PIXELS_PER_CELL
 from posesearch.estimators.pictorial.colour import posteriors
 from posesearch.estimators.pictorial.fitting.priors import true_segmentation
 from posesearch.estimators.pictorial.parser import FeatureMaps, Parser
-from posesearch.estimators.pictorial.part_area import PIXELS_PER_CELL
 from posesearch.evaluation.experiments import ExperimentOptions, Results
 from posesearch.evaluation.pcp import percent
 from posesearch.evaluation.pictorial_ablation import detected_people
