@@ -9,36 +9,43 @@ from posesearch.pose.boxes import iou
 from posesearch.pose.poses import Floats, Ints
 
 SIGMA = 2.0  # analysed frames
-BAND = 5  # analysed frames; beyond them even equal boxes fall under WEAKEST
-WEAKEST = 0.05  # a lower affinity is no evidence of being the same person
-FOLLOWED = 2.0  # added affinity: where people touch, their boxes alone would swap them
+BAND = 5  # analysed frames; beyond them even equal boxes fall under MIN_AFFINITY
+MIN_AFFINITY = 0.05  # a lower affinity is no evidence of being the same person
+SAME_TRACKLET_BONUS = 2.0  # added affinity: where people touch, their boxes alone would swap them
 SHORTEST_TRACK = 0.5  # seconds
 
 
 def affinity(earlier: Floats, later: Floats, steps: int | Ints) -> Floats:
-    """(m, n) IoU damped over the (m, 1) analysed frames between (Eichner et al. 2012, eq. 4)."""
+    """Return the (m, n) IoU of boxes, damped by the (m, 1) analysed frames between them (eq. 4)."""
     return iou(earlier[:, None], later) * np.exp(-((steps - 1) ** 2) / SIGMA**2)
 
 
-def partition(frames: Sequence[Floats], trails: Sequence[int] = ()) -> list[list[int]]:
-    """Tracks, as rising numbers of the boxes that successive analysed frames hold, counted through all.
+def partition(frames: Sequence[Floats], tracklets: Sequence[int] = ()) -> list[list[int]]:
+    """Group the boxes of successive analysed frames into tracks.
 
-    The two cliques with the most affinity between them merge, until only those are left that have
-    none or that share a frame. Boxes that were followed one from another share a number
-    above 0 in `trails`.
+    The two cliques with the most affinity between them merge, until only those are left that have none or
+    that share a frame.
+
+    Args:
+        frames: Each analysed frame's (n, 4) boxes, which are numbered through all frames.
+        tracklets: For each box, a number above 0 that it shares with those that were followed one from
+            another.
+
+    Returns:
+        Each track's box numbers, rising.
     """
     firsts = np.cumsum([0, *map(len, frames)]).tolist()
     members = {firsts[t] + n: {t: firsts[t] + n} for t, boxes in enumerate(frames) for n in range(len(boxes))}
     links: dict[int, dict[int, float]] = {clique: {} for clique in members}
     boxes = np.concatenate([np.zeros((0, 4), np.float32), *frames])
     frame_of = np.arange(len(frames)).repeat(np.diff(firsts))
-    trail_of = np.array(trails or [0] * len(boxes))
+    tracklet_of = np.array(tracklets or [0] * len(boxes))
     for t, later in enumerate(frames):
         recent = slice(firsts[max(t - BAND + 1, 0)], firsts[t])
         table = affinity(boxes[recent], later, t - frame_of[recent, None])
-        earlier = trail_of[recent, None]
-        table += FOLLOWED * ((earlier == trail_of[firsts[t] : firsts[t + 1]]) & (earlier > 0))
-        for m, n in np.argwhere(table > WEAKEST).tolist():
+        earlier = tracklet_of[recent, None]
+        table += SAME_TRACKLET_BONUS * ((earlier == tracklet_of[firsts[t] : firsts[t + 1]]) & (earlier > 0))
+        for m, n in np.argwhere(table > MIN_AFFINITY).tolist():
             a, b = recent.start + m, firsts[t] + n
             links[a][b] = links[b][a] = float(table[m, n])
     queue = [(-weight, a, b) for a in links for b, weight in links[a].items() if a < b]
