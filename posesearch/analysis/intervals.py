@@ -6,7 +6,7 @@ import numpy as np
 
 from posesearch.pose.poses import Flags, Floats, Ints
 
-TAIL = 0.025  # the probability beyond each end
+TAIL_PROBABILITY = 0.025  # beyond each end
 POSTERIOR_DRAWS = 10_000
 JEFFREYS = 0.5  # the prior's count of right frames, and of wrong ones
 
@@ -40,15 +40,15 @@ def share_interval(seconds: Floats, in_view: Floats, typical_share: float = 1.0)
         return Estimate(share, 0.0, 1.0)
     if share in (0, 1):
         effective_films = total**2 / float(np.square(in_view).sum())  # Kish's, as long films weigh more
-        bound = 1 - TAIL ** (1 / effective_films)
+        bound = 1 - TAIL_PROBABILITY ** (1 / effective_films)
         return Estimate(1.0, 1 - bound, 1.0) if share else Estimate(0.0, 0.0, bound * typical_share)
     left_out = (seconds.sum() - seconds) / (total - in_view)
     variance = (films - 1) * float(left_out.var())
     # A second, like a person in a picture, is worth at most one independent observation.
     size = min(share * (1 - share) / variance, total) if variance else total
-    size *= (ndtri(TAIL) / stdtrit(films - 1, TAIL)) ** 2
+    size *= (ndtri(TAIL_PROBABILITY) / stdtrit(films - 1, TAIL_PROBABILITY)) ** 2
     yes, no = size * share, size * (1 - share)
-    low, high = betaincinv(yes, no + 1, TAIL), betaincinv(yes + 1, no, 1 - TAIL)
+    low, high = betaincinv(yes, no + 1, TAIL_PROBABILITY), betaincinv(yes + 1, no, 1 - TAIL_PROBABILITY)
     return Estimate(share, min(float(low), share), max(float(high), share))
 
 
@@ -109,6 +109,10 @@ def _summary(lower: Floats, upper: Floats) -> Estimate | None:
     """Return the first value of both, and an end from the other values of each, widened to hold it."""
     if np.isnan(lower[0]):
         return None
-    figures = lower[0], np.nanquantile(lower[1:], TAIL), np.nanquantile(upper[1:], 1 - TAIL)
+    figures = (
+        lower[0],
+        np.nanquantile(lower[1:], TAIL_PROBABILITY),
+        np.nanquantile(upper[1:], 1 - TAIL_PROBABILITY),
+    )
     value, low, high = np.clip(figures, 0, 1).tolist()
     return Estimate(value, min(low, value), max(high, value))

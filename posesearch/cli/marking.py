@@ -8,7 +8,7 @@ from posesearch.cli import common
 from posesearch.cli.common import counted, emit, open_library, remark
 from posesearch.refs import Ref
 
-SHOWN = ("verdict", "given_as", "start", "end", "ref")  # the columns of the printed table
+PRINTED_COLUMNS = ("verdict", "given_as", "start", "end", "ref")
 
 
 @click.command()
@@ -50,4 +50,6 @@ def mark(
         if output:
             remark(f"Wrote {library.save_verdicts(name, output)}")
         elif style != "table" or not (right or wrong or clear or table):
-            emit(style, records, [{column: record[column] for column in SHOWN} for record in records])
+            emit(
+                style, records, [{column: record[column] for column in PRINTED_COLUMNS} for record in records]
+            )

@@ -10,7 +10,7 @@ from pathlib import Path
 
 PREFIX, LOCK = ".posesearch-draft-", ".lock"
 # A killed process cannot tidy up, so a second one waits for the pipe between them to close.
-WATCHER = "import shutil, sys; sys.stdin.buffer.read(); shutil.rmtree(sys.argv[1], ignore_errors=True)"
+CLEANUP_SCRIPT = "import shutil, sys; sys.stdin.buffer.read(); shutil.rmtree(sys.argv[1], ignore_errors=True)"
 
 
 @contextmanager
@@ -27,7 +27,7 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
             FileLock(lock, blocking=False).acquire().lock.release()
             shutil.rmtree(lock.parent)
     folder = parent / f"{PREFIX}{secrets.token_hex(8)}"
-    command = [sys.executable, "-I", "-S", "-c", WATCHER, str(folder)]
+    command = [sys.executable, "-I", "-S", "-c", CLEANUP_SCRIPT, str(folder)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as watcher:
         try:
             folder.mkdir()

@@ -18,7 +18,7 @@ from posesearch.media.sources import Source
 
 PICTURE_RATE = Fraction(25)  # of a film that is made of pictures alone
 PREVIEW_SIDE = 540  # pixels, of the shorter side
-FADE = SAMPLE_RATE // 200  # samples at each end of a segment, so that no cut clicks
+FADE_SAMPLES = SAMPLE_RATE // 200  # at each end of a segment, so that no cut clicks
 
 
 @dataclass(frozen=True)
@@ -114,4 +114,4 @@ def _images(segment: Segment, rate: Fraction, size: Size) -> Iterator[Image]:
 def _faded(samples: Samples, first: int, total: int) -> Samples:
     """Return samples that start at number `first` of `total`, faded in and out at the whole's two ends."""
     places = first + np.arange(samples.shape[1])
-    return (samples * np.clip(np.minimum(places, total - places) / FADE, 0, 1)).astype(np.int16)
+    return (samples * np.clip(np.minimum(places, total - places) / FADE_SAMPLES, 0, 1)).astype(np.int16)

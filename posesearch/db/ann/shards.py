@@ -32,7 +32,7 @@ SAMPLE_VALUES, SAMPLE_KEYS = 16_000_000, 16_000  # the most on which axes and qu
 BLOCK_VALUES = 4_000_000  # numbers that are described at a time
 SCAN_ROWS = 2048  # vectors that a scan reads at a time; they stay in the cache
 SCANNED_UP_TO = 50_000  # chosen key poses; scanning so many takes as long as asking the coarse index
-AROUND = 0.13  # seconds: three poses so far apart stand for the ten frames of the usual top-k score
+SAMPLE_SPACING = 0.13  # seconds: three poses so far apart stand for the usual top-k score's ten frames
 
 
 @dataclass(eq=False)
@@ -177,7 +177,7 @@ class Shard:
         first = self.first_rows[owner]
         near = np.clip(rows + np.array([[-1], [0], [1]]), first, first + self.keys[owner] - 1)
         before, own, after = self._best_values(near.ravel(), probe).reshape(3, -1)
-        step = AROUND / np.maximum(self.summaries.key_seconds[owner], AROUND)
+        step = SAMPLE_SPACING / np.maximum(self.summaries.key_seconds[owner], SAMPLE_SPACING)
         return self.pieces[owner], probe.raw(own + step * (before + after - 2 * own) / 3)
 
     def around(

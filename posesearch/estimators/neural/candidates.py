@@ -118,6 +118,9 @@ def _heads_of_faces(boxes: Floats) -> Floats:
 
 
 def _heads_of_bodies(marks: Floats) -> Floats:
-    """From the body detector's hip and shoulder centres. Its box is no use: that is three heads wide."""
+    """Return head centres and sizes from the body detector's hip and shoulder centres.
+
+    The detector's own box is no use: it is three heads wide.
+    """
     up = marks[:, 2] - marks[:, 0]
     return np.column_stack([marks[:, 2] + 0.35 * up, 0.38 * np.linalg.norm(up, axis=1)])

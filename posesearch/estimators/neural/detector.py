@@ -66,7 +66,7 @@ def detect(
 
 
 def _tiles(image: Image) -> Iterator[tuple[Image, tuple[int, int]]]:
-    """The image whole, or in overlapping tiles with their corners: a network's memory grows with its size."""
+    """Yield the image whole, or in overlapping tiles with their corners, to bound the network's memory."""
     height, width = image.shape[:2]
     w, h = (width, height) if width * height <= LARGEST else (min(width, TILE), min(height, TILE))
     lefts, tops = (

@@ -35,7 +35,7 @@ CONTENT_THRESHOLD = 4.0  # ContentDetector's, at a brightness of 100; low, as it
 CONTENT_WEIGHTS = ContentDetector.Components(delta_hue=0.3, delta_sat=0.3, delta_lum=1.0)
 SMALL_CHANGE = 0.07  # a `change` that a gesture does not reach
 LARGE_CHANGE = 0.2  # one that cuts on television pass, and motion hardly ever
-REPEATED = 0.004  # under this a frame only repeats the last, as in animation
+REPEAT_THRESHOLD = 0.004  # under this a frame only repeats the last, as in animation
 LONGEST_REPEAT = 6  # frames
 MIN_RATIO = np.array([2.0, 1.1])  # times the changes nearby; more is asked of a change in light alone
 STRIDE_POWER = 0.6  # motion over n frames changes a picture about n ** 0.6 times as much as over one
@@ -134,11 +134,13 @@ def _usual_step_if_abrupt(
     def neighbours(direction: int) -> list[int]:
         numbers = islice(count(at + direction, direction), LONGEST_REPEAT)
         known = takewhile(lambda near: buffer[near] and buffer[near - 1], numbers)
-        moving = (near for near in known if step.max() > LARGE_CHANGE or buffer.step(near).max() > REPEATED)
+        moving = (
+            near for near in known if step.max() > LARGE_CHANGE or buffer.step(near).max() > REPEAT_THRESHOLD
+        )
         return list(islice(moving, 2))
 
     def usual(steps: list[Step]) -> Step:
-        """The second largest step for one frame: the largest may be another cut."""
+        """Return the second largest step for one frame: the largest may be another cut."""
         per_frame = [
             each / buffer.stride(near) ** STRIDE_POWER for each, near in zip(steps, nearby, strict=True)
         ]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from posesearch.indexer.shots.frame_features import FrameFeatures, change
 from posesearch.media import Frame
 
-HISTORY = 128  # past frames whose features are kept
+HISTORY_FRAMES = 128  # past frames whose features are kept
 HELD_PIXELS = 50_000_000  # in frames read ahead: 24 at 1080p and 6 at 4K, which is 75 MB at 8 bits
 MIN_AHEAD, MAX_AHEAD = 2, 40  # frames
 
@@ -56,7 +56,7 @@ class FrameBuffer:
 
     def take(self) -> list[Frame]:
         """Return `next_frames`, and move the window on."""
-        old = self._read - len(self._held) - HISTORY
+        old = self._read - len(self._held) - HISTORY_FRAMES
         self._features.pop(old, None)
         self._strides.pop(old, None)
         self._steps.pop((old, False), None)

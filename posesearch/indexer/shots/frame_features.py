@@ -10,7 +10,7 @@ from posesearch.media import Frame
 
 SIZE = (64, 36)  # whatever the frame's shape
 NOISE = 4.0  # grey levels added to every scale, so that grain in black is not magnified
-FLAT = 2.0  # grey levels of contrast under which a frame shows nothing
+MIN_CONTRAST = 2.0  # grey levels, under which a frame shows nothing
 MAX_PIXEL_CHANGE = 0.36  # a larger difference counts no more, so a small thing that moves counts for little
 
 Box = tuple[int, int, int, int]
@@ -39,8 +39,8 @@ class FrameFeatures:
         self.brightness = (self.mean**2 + self.contrast**2) ** 0.5 + NOISE
         self.spread = 2 * self.contrast + NOISE
         is_extreme = not 30 < self.mean < 225
-        self.is_blank = is_extreme and self.contrast < FLAT
-        self.is_faint = is_extreme and self.contrast < 2 * FLAT
+        self.is_blank = is_extreme and self.contrast < MIN_CONTRAST
+        self.is_faint = is_extreme and self.contrast < 2 * MIN_CONTRAST
 
     @cached_property
     def edges(self) -> np.ndarray:

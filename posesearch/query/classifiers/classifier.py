@@ -140,7 +140,7 @@ class Classifier:
         """Return plain settings and plain arrays, from which `unpacked` makes it again."""
         training_set = self.training_set
         settings = {
-            "lesson": {
+            "lesson": {  # the key under which libraries store the training set's settings
                 name: getattr(training_set, name)
                 for name in ("descriptor", "sample", "parts", "seed", "detector", "mirror")
             },

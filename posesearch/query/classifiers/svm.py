@@ -7,7 +7,7 @@ import numpy as np
 
 from posesearch.pose.poses import Flags, Floats
 
-COST = 0.5  # with vectors of unit spread, and each class weighing as much as 100 examples
+SVM_COST = 0.5  # with vectors of unit spread, and each class weighing as much as 100 examples
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Problem:
 
         labels = self._positive[chosen]
         costs = np.zeros(len(chosen))
-        costs[chosen] = COST * 100 / np.where(labels, labels.sum(), (~labels).sum())
+        costs[chosen] = SVM_COST * 100 / np.where(labels, labels.sum(), (~labels).sum())
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             model = LinearSVC(dual=False, intercept_scaling=3).fit(self._rows[chosen], labels, costs[chosen])
         return model.decision_function(self._rows), costs, float(model.intercept_[0])

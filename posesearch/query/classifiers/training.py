@@ -15,12 +15,12 @@ from posesearch.query.classifiers.classifier import Classifier, Examples, Traini
 from posesearch.query.classifiers.rocchio import rocchio, svm_share
 from posesearch.query.classifiers.svm import Problem
 
-POOL, FIRST_ROUND = 4000, 600  # sampled negatives: all that are looked at, and those trained on first
+NEGATIVE_POOL, FIRST_ROUND = 4000, 600  # all that are looked at, and those trained on first
 MOST_POSITIVES = 300  # frames, before augmentation
 SHIFT, GROWTH, JITTER = 0.05, 1.08, 0.03  # torso lengths, a factor, torso lengths
 FOLDS = 4  # for the held-out report
 NO_DIFFERENCE = 1e-6  # the length of an SVM's normal when its two classes are the same
-SUSPECT = 0.85  # sampled poses this far from the average pose towards the examples may be unmarked ones
+SUSPECT_SHARE = 0.85  # of the way from the average pose to the examples: beyond it may lie unmarked ones
 
 
 def augmented(poses: Poses, rng: np.random.Generator) -> Poses:
@@ -56,11 +56,11 @@ def without_limbs(poses: Poses) -> Poses:
 def sample_poses(
     tracks: StoredTracks, training_set: TrainingSet, pixels: bool, rng: np.random.Generator
 ) -> Poses:
-    """Return up to `POOL` key poses in random order, from any track but the positives' own."""
+    """Return up to `NEGATIVE_POOL` key poses in random order, from any track but the positives' own."""
     sizes = tracks.sizes()
     ids = np.setdiff1d(sizes[:, 0], tracks.of_tracks(training_set.own_tracks))
-    loaded = tracks.load(rng.permutation(ids)[: POOL // 4 if pixels else POOL // 2], pixels)
-    return loaded.keys[rng.permutation(len(loaded.keys))[:POOL]]
+    loaded = tracks.load(rng.permutation(ids)[: NEGATIVE_POOL // 4 if pixels else NEGATIVE_POOL // 2], pixels)
+    return loaded.keys[rng.permutation(len(loaded.keys))[:NEGATIVE_POOL]]
 
 
 class Space:
@@ -98,7 +98,7 @@ def suspects(positives: Floats, pool: Floats) -> Flags:
     """Return which sampled vectors lie so far towards the examples that they are probably the pose itself."""
     average = pool.mean(0)
     direction = positives.mean(0) - average
-    return (pool - average) @ direction > SUSPECT * np.quantile((positives - average) @ direction, 0.3)
+    return (pool - average) @ direction > SUSPECT_SHARE * np.quantile((positives - average) @ direction, 0.3)
 
 
 def prepare_examples(
@@ -224,12 +224,12 @@ def _with_sampled(given: Poses, positives: Poses, space: Space, pool: Poses) -> 
     """Return the given negatives, a random set, and as many again that a first classifier finds hardest."""
     if not len(pool):
         return given
-    wanted, vectors = space(positives), space(pool)
-    clean = np.flatnonzero(~suspects(wanted, vectors))
+    positive_vectors, vectors = space(positives), space(pool)
+    clean = np.flatnonzero(~suspects(positive_vectors, vectors))
     first, rest = clean[:FIRST_ROUND], clean[FIRST_ROUND:]
     if len(rest):
-        both = np.concatenate([wanted, vectors[first]])
-        fit = Problem(both, np.arange(len(both)) < len(wanted)).fit()
+        both = np.concatenate([positive_vectors, vectors[first]])
+        fit = Problem(both, np.arange(len(both)) < len(positive_vectors)).fit()
         rest = rest[np.argsort(-(vectors[rest] @ (fit.coefficients @ both)))[:FIRST_ROUND]]
     return Poses.join([given, pool[first], pool[rest]])
 
