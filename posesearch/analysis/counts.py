@@ -73,7 +73,7 @@ class Timeline:
 
 @dataclass(frozen=True)
 class CountedFrames:
-    """What a count makes of each of the F frames of some tracks.
+    """The inputs to a count, for each of the F frames of some tracks.
 
     Attributes:
         tracks: Some whole shots.

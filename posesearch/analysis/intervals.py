@@ -53,7 +53,7 @@ def share_interval(seconds: Floats, in_view: Floats, typical_share: float = 1.0)
 
 
 class Tallies(NamedTuple):
-    """What is known of each of the H strata of an audit.
+    """The tallies of each of the H strata of an audit.
 
     Attributes:
         counted: Whether the stratum's frames are part of hits.

@@ -20,7 +20,7 @@ ALIASES = FILE_ALIASES | dict.fromkeys(("video", "video_file", "clip", "film"), 
 
 @dataclass(frozen=True)
 class TagReport:
-    """What `Library.tag` did.
+    """The outcome of importing a table of facts about films with `Library.tag`.
 
     Attributes:
         tagged: The files that some row names.

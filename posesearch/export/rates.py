@@ -15,7 +15,7 @@ SUFFIXES = (*FIGURES, ".csv", ".json")
 
 
 class Rates(Protocol):
-    """What `Library.counts` returns."""
+    """A pose's counts and rates by group of films, as `Library.counts` returns them."""
 
     by: str | None
     labels: list[str]

@@ -49,7 +49,7 @@ class Frame(Protocol):
 
 @dataclass(frozen=True)
 class MediaInfo:
-    """What probing learns of a file.
+    """The basic properties of a video or a picture, as probing finds them.
 
     Attributes:
         size: Width and height as displayed.

@@ -79,7 +79,7 @@ class Round(NamedTuple):
 
 
 class Scorer(Protocol):
-    """What a kind of query gives the driver."""
+    """The interface through which the search driver draws and scores one kind of query."""
 
     ann_index: AnnIndex | None  # None if no index can suggest candidates
 

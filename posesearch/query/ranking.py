@@ -29,7 +29,7 @@ MATCH = np.dtype(
 
 @dataclass(frozen=True)
 class FrameScores:
-    """What is known of each of the F frames of some tracks.
+    """A query's scores for each of the F frames of some tracks.
 
     Attributes:
         raw: (F,) similarities.

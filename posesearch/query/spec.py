@@ -144,7 +144,7 @@ class PairQuery:
 
 @dataclass(frozen=True)
 class MotionQuery:
-    """What one or two people do over a range of time."""
+    """A query for a movement: what one or two people do over a range of time."""
 
     movement: Movement
     name: ClassVar = None

@@ -49,7 +49,7 @@ BUST = points("nose", "left_shoulder", "right_shoulder")  # their heat tells peo
 
 @dataclass(frozen=True)
 class LandmarkEstimate:
-    """What the landmark network makes of one crop.
+    """The landmark network's result for one crop.
 
     Attributes:
         landmarks: (33, 4) x, y and depth in the image's pixels, and visibility.

@@ -27,7 +27,7 @@ ROUNDING = 1e-6  # the share by which a mirrored function must win
 
 @dataclass(frozen=True)
 class Probe:
-    """What a search looks for: Q linear functions of a descriptor, of which each pose gets its best.
+    """A query as weights: Q linear functions of a descriptor, of which each pose gets its best.
 
     Attributes:
         weights: (Q, D) the functions' coefficients.
