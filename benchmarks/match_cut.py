@@ -13,6 +13,7 @@ original frames, which no alignment can beat.
 import argparse
 import resource
 import time
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -98,6 +99,9 @@ def main():
     with posesearch.Library(asked.library) as library:
         searches = {name: library.query(posesearch.load_pose(name), top=asked.top) for name in asked.pose}
         estimator = library.estimator
+    if asked.time:
+        for hits in searches.values():  # a small library has fewer hits than are asked for
+            hits[:] = islice(cycle(list(hits)), asked.top)
     for align in (True,) if asked.time else (False, True):
         errors, options = [], {"align": align, "hold": asked.hold}
         for name, hits in searches.items():

@@ -54,3 +54,12 @@ def frame_numbers(path, across=(0, 1)):
         )
     places = np.interp((np.arange(BITS) + 0.5) / BITS, (0, 1), across) * rows.shape[1]
     return ((rows[:, places.astype(int)] > 128) @ (1 << np.arange(BITS))).tolist()
+
+
+def three_films(folder):
+    """By rate: a wide one and a square one with sound, and a larger silent one."""
+    return {
+        FILM: numbered_film(folder / "café noir.mp4", FILM, beep=30),
+        NTSC: numbered_film(folder / "square.mkv", NTSC, size=(64, 64), beep=20),
+        PAL: numbered_film(folder / "silent.mp4", PAL, size=(256, 144)),
+    }

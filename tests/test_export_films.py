@@ -3,7 +3,7 @@
 import av
 import numpy as np
 import pytest
-from cuttable import FILM, NTSC, PAL, frame_numbers, hit, numbered_film, picture_hit
+from cuttable import FILM, NTSC, PAL, frame_numbers, hit, numbered_film, picture_hit, three_films
 
 import posesearch
 from posesearch.export import save_hits
@@ -22,12 +22,7 @@ def beeps(path):
 
 @pytest.fixture(scope="module")
 def films(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("films")
-    return {
-        FILM: numbered_film(folder / "café noir.mp4", FILM, beep=30),
-        NTSC: numbered_film(folder / "square.mkv", NTSC, size=(64, 64), beep=20),
-        PAL: numbered_film(folder / "silent.mp4", PAL, size=(256, 144)),
-    }
+    return three_films(tmp_path_factory.mktemp("films"))
 
 
 def test_a_supercut_has_exactly_the_frames_of_each_hit_in_order(films, tmp_path):

@@ -9,7 +9,7 @@ from urllib.request import url2pathname
 
 import numpy as np
 import pytest
-from cuttable import FILM, NTSC, PAL, frame_numbers, hit, numbered_film, picture_hit
+from cuttable import FILM, NTSC, PAL, frame_numbers, hit, numbered_film, picture_hit, three_films
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -25,12 +25,7 @@ otio = pytest.importorskip("opentimelineio", reason="it has no wheel for this Py
 
 @pytest.fixture(scope="module")
 def films(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("films")
-    return {
-        FILM: numbered_film(folder / "café noir.mp4", FILM, beep=30),
-        NTSC: numbered_film(folder / "square.mkv", NTSC, size=(64, 64), beep=20),
-        PAL: numbered_film(folder / "silent.mp4", PAL, size=(256, 144)),
-    }
+    return three_films(tmp_path_factory.mktemp("films"))
 
 
 LATE = [(0, 1), (1799, 1801), (17981, 17983), (107891, 107950), (323_675, 323_677)]  # about dropped timecodes

@@ -18,9 +18,10 @@ MAX_ZOOM = 4.0  # times the size at which the whole picture fits the canvas
 
 # Estimates tremble, and following them would shake the picture. These are a Gaussian's widths in seconds.
 NECK_SMOOTHING, TORSO_SMOOTHING = 0.06, 0.15
+MAX_TREMBLE = 0.012  # torso lengths up to which a change is smoothed away
 MAX_DRIFT = 0.015  # torso lengths by which neck or pelvis may stray before a keyframe is added
 # To be rid of a thin black edge, one clip may be moved by this share of the width, and grow by this factor.
-MAX_NUDGE, MAX_GROWTH = 0.007, 1.02
+MAX_NUDGE, MAX_GROWTH = 0.005, 1.015
 
 # What a clip's faults cost when the place is chosen. Black edges of any width cost 1.
 BLACK_AREA_COST = 2.0  # for the share of the canvas that is black
@@ -124,8 +125,9 @@ def _body_view(subject: Subject, canvas: Size) -> _BodyView:
     track, people = subject.track, subject.people
     if subject.flipped:
         track, people = track.mirrored(subject.size[0]), people.mirrored(subject.size[0])
-    necks = _smoothed(subject.times, track.at("neck"), NECK_SMOOTHING)
-    torsos = np.exp(_smoothed(subject.times, np.log(track.torso_length)[:, None], TORSO_SMOOTHING))[:, 0]
+    lengths = track.torso_length[:, None]
+    necks = _smoothed(subject.times, track.at("neck"), NECK_SMOOTHING, MAX_TREMBLE * lengths)
+    torsos = _smoothed(subject.times, lengths, TORSO_SMOOTHING, MAX_TREMBLE * lengths)[:, 0]
     keys = _keyframes(subject.times, necks, torsos, subject.steady)
     if np.ptp(np.column_stack([necks, torsos]), axis=0).max() < 2 * MAX_DRIFT * torsos.min():
         keys, necks, torsos = keys[:1], necks.mean(0, keepdims=True), torsos.mean(keepdims=True)
@@ -147,15 +149,19 @@ def _body_view(subject: Subject, canvas: Size) -> _BodyView:
     )
 
 
-def _smoothed(times: Floats, values: Floats, seconds: float) -> Floats:
-    """Return (F, D) values without their tremble. The first and last, which meet other clips, are kept."""
+def _smoothed(times: Floats, values: Floats, seconds: float, most: Floats) -> Floats:
+    """Return (F, D) values without their tremble, each changed by at most `most`.
+
+    The first and last, which meet other clips, are kept.
+    """
     if len(times) < 3:
         return values.astype(float)
     width = seconds / np.median(np.diff(times))
     reach = int(3 * width) + 1
     weights = np.exp(-0.5 * (np.arange(-reach, reach + 1) / width) ** 2)
     padded = np.pad(values, ((reach, reach), (0, 0)), "reflect", reflect_type="odd")
-    return sliding_window_view(padded, len(weights), axis=0) @ (weights / weights.sum())
+    smooth = sliding_window_view(padded, len(weights), axis=0) @ (weights / weights.sum())
+    return smooth.clip(values - most, values + most)
 
 
 def _keyframes(times: Floats, necks: Floats, torsos: Floats, ends_only: bool) -> Ints:

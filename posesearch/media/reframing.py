@@ -23,9 +23,9 @@ class Reframing:
         flipped: Whether left and right are exchanged, about the picture's own centre.
     """
 
-    times: NDArray[np.float64]
-    zooms: NDArray[np.float64]
-    offsets: NDArray[np.float64]
+    times: NDArray[np.floating]
+    zooms: NDArray[np.floating]
+    offsets: NDArray[np.floating]
     flipped: bool = False
 
     def apply(self, image: Image, time: float, canvas: Size) -> Image:
