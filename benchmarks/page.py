@@ -17,13 +17,12 @@ import av
 from playwright.sync_api import Page, sync_playwright
 from synthetic import synthetic_library
 
-from posesearch.db.ann.index import cache_folder
 from posesearch.web.server import Server
 
 KEYS = 240_000  # ten hours
 DRAGS = 60
 POSES = ("folded", "arms-up", "t-pose", "hands-up", "praying", "shrug", "star", "waving", "hand-on-hip")
-WINDOW = {"width": 2300, "height": 1400}  # shows 24 cards
+LARGE, LAPTOP = {"width": 2300, "height": 1400}, {"width": 1280, "height": 800}  # show 24 cards, and 12
 QUIET = ("--disable-background-networking", "--disable-component-update", "--disable-gpu", "--disable-sync")
 
 # Milliseconds from the next pointer event until the grid has changed and a frame has been drawn.
@@ -37,12 +36,16 @@ UNTIL_RESULTS = """() => {
   }, { once: true, capture: true }));
 }"""
 UNTIL_THUMBNAILS = """async (pose) => {
-    const [start, title] = [performance.now(), document.title];
+    const start = performance.now();
+    const isAwaited = (still) => !still.matches(".loaded") && still.getBoundingClientRect().top < innerHeight;
     document.querySelector(`.named [value=${pose}]`).click();
-    while (document.title === title || document.querySelectorAll(".results .still.loaded").length < 24) {
+    do {
       if (document.querySelector(".still.missing")) throw new Error("a thumbnail is missing");
       await new Promise((done) => setTimeout(done, 10));
-    }
+    } while (
+      document.querySelector(".results").ariaBusy === "true" ||
+      [...document.querySelectorAll(".results .still")].some(isAwaited)
+    );
     return performance.now() - start;
   }"""
 
@@ -68,7 +71,6 @@ def prepare(data: Path, video: Path, folder: Path) -> Path:
         for file in library.files():
             file.path.unlink(missing_ok=True)
             file.path.hardlink_to(long)
-        shutil.rmtree(cache_folder(library.store) / "page", ignore_errors=True)
         print(f"{library.info()['seconds'] / 3600:.1f} hours in {len(library.files())} films")
         return library.path
 
@@ -90,22 +92,31 @@ def drags(page: Page) -> list[float]:
 
 
 def screens(page: Page) -> list[float]:
-    return [page.evaluate(UNTIL_THUMBNAILS, pose) for pose in POSES]
+    """Each is timed once the frames that the one before loads ahead have come."""
+    times = []
+    for pose in POSES:
+        page.wait_for_function("() => !document.querySelector('.results .still:not(.loaded):has([href])')")
+        times.append(page.evaluate(UNTIL_THUMBNAILS, pose))
+    return times
 
 
 def main(data: Path, video: Path, folder: Path) -> None:
-    server = Server(prepare(data, video, folder), port=0)
+    library = prepare(data, video, folder)
+    server = Server(library, port=0)
     threading.Thread(target=server.run, daemon=True).start()
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-        for name, measure in (
-            ("first screen, never seen", screens),
-            ("first screen, cached on disk", screens),
-            ("drag to results", drags),
+        for name, window, measure in (
+            ("a laptop's first screen, never seen", LAPTOP, screens),
+            ("24 thumbnails, never seen", LARGE, screens),
+            ("24 thumbnails, cached on disk", LARGE, screens),
+            ("drag to results", LARGE, drags),
         ):
-            page = browser.new_page(viewport=WINDOW)
+            if "never seen" in name:
+                shutil.rmtree(f"{library}.cache/page", ignore_errors=True)
+            page = browser.new_page(viewport=window)
             page.goto(server.url)
-            page.wait_for_function("() => document.querySelectorAll('.still.loaded').length >= 24")
+            page.wait_for_function("() => document.querySelectorAll('.still.loaded').length >= 12")
             page.wait_for_timeout(2000)
             start = time.process_time()
             times = measure(page)

@@ -27,7 +27,7 @@ PROGRAMS = {
 }
 DANCE = "dance & 'co'.avi"
 
-every_browser = pytest.mark.parametrize("browser_name", ["chromium"])
+every_browser = pytest.mark.parametrize("browser_name", PROGRAMS)
 
 
 def raising(start, seconds):
@@ -92,6 +92,15 @@ def launch(driver, name, camera):
     return driver.chromium.launch(executable_path=program, args=flags)
 
 
+def new_tab(browser):
+    try:
+        return browser.new_page()
+    except playwright.Error as error:
+        if "emulation.setMediaFeaturesOverride" not in error.message:
+            raise
+        pytest.skip("this Playwright needs a newer Firefox; install the version that pyproject.toml names")
+
+
 @pytest.fixture(scope="module")
 def tabs(demo_query, tmp_path_factory):
     """Gives a browser's one tab, by its name. Chromium's webcam shows somebody with hands on hips."""
@@ -102,7 +111,7 @@ def tabs(demo_query, tmp_path_factory):
 
     def tab(name):
         if name not in opened:
-            opened[name] = page = launch(driver, name, camera).new_page()
+            opened[name] = page = new_tab(launch(driver, name, camera))
             page.set_default_timeout(TIMEOUT)
             page.errors = []
             page.on("pageerror", lambda error: page.errors.append(error.stack or error.message))
@@ -159,7 +168,7 @@ def cards(page):
 
 
 def card_action(page, index, name):
-    cards(page).nth(index).hover()
+    cards(page).nth(index).locator(".open").focus()  # which shows its buttons, wherever the pointer is
     cards(page).nth(index).get_by_role("button", name=name, exact=True).click()
     settle(page)
 

@@ -130,6 +130,8 @@ def test_a_dropped_folder_opens_the_dialog_for_adding_it(page, site, tmp_path):
     drag = {"items": [], "files": [str(tmp_path)], "dragOperationsMask": 1}
     browser = page.context.new_cdp_session(page)
     for kind in ("dragEnter", "dragOver", "drop"):
+        if kind == "drop":
+            expect(page.locator("body.dropping")).to_be_attached()
         browser.send("Input.dispatchDragEvent", {"type": kind, "x": 600, "y": 300, "data": drag})
     expect(page.get_by_role("dialog")).to_contain_text(f"Find “{tmp_path.name}” here to add it")
 

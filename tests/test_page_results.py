@@ -2,6 +2,7 @@
 
 import csv
 import json
+import threading
 from pathlib import Path
 from urllib.parse import parse_qs, urlencode, urlsplit
 
@@ -24,8 +25,11 @@ from browser import (
 from served import serving
 
 from posesearch import Library
+from posesearch.db.ann import progress
 from posesearch.pose.named import load_pose, named_poses
 from posesearch.pose.skeleton import COCO
+from posesearch.query import engine
+from posesearch.web.state import AppState
 
 pytest_plugins = ["browser"]
 
@@ -64,7 +68,7 @@ def counted_in_page(page):
 
 
 def tick(page, index):
-    cards(page).nth(index).hover()
+    cards(page).nth(index).locator(".open").focus()
     cards(page).nth(index).get_by_role("checkbox").check()
 
 
@@ -311,3 +315,21 @@ def test_a_common_pose_is_searched_under_its_name_and_with_no_options(page, site
     expect(title(page)).to_have_text("Hips")
     assert shows("hips", *listed(page)[:3])
     expect(page.get_by_label("Order")).to_have_value("")
+
+
+def test_a_search_that_has_to_build_an_index_says_so(page, two_films_db, own_library, monkeypatch):
+    report, may_go_on = AppState._on_build, threading.Event()
+
+    def report_and_wait(app, built):
+        report(app, built)
+        assert built.name != "motion" or may_go_on.wait(60)
+
+    monkeypatch.setattr(engine, "EXACT_KEYS", 0)
+    monkeypatch.setattr(progress, "REPORTED_FROM", 1)
+    monkeypatch.setattr(AppState, "_on_build", report_and_wait)
+    with serving(own_library, two_films_db) as site:
+        key = site.call("films", text="dance", videos_only=True, top=1)["films"][0]["key"]
+        page.goto(f"{site.url}#moment={key}@0.4-1.6%231")
+        expect(page.locator(".moments")).to_contain_text("Building the motion index")
+        may_go_on.set()
+        assert listed(page)[0][0] == DANCE

@@ -1,12 +1,12 @@
 """What a running server holds: its connections to the library, its indexing queue and its cache of frames."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from posesearch.library import Audit, Library
+from posesearch.library import Audit, BuildProgress, Library
 from posesearch.web.indexing import IndexingQueue
 from posesearch.web.previews import PreviewCache
 
@@ -14,8 +14,8 @@ from posesearch.web.previews import PreviewCache
 class Connection:
     """An open `Library` that one request at a time may use: `with connection() as library`."""
 
-    def __init__(self, path: Path | None) -> None:
-        self._library, self._lock = Library(path), threading.Lock()
+    def __init__(self, path: Path | None, on_build: Callable[[BuildProgress], None]) -> None:
+        self._library, self._lock = Library(path, on_build=on_build), threading.Lock()
 
     @contextmanager
     def __call__(self) -> Iterator[Library]:
@@ -46,16 +46,23 @@ class AppState:
         searches: For searches.
         scans: For what may read the whole library or take long: counts, exports and removals.
         is_removing: Whether a removal holds the library's lock.
+        building: The progress of an ANN index that a search has to build first, if there is one.
         audit: The last one that was drawn. It is used under the lock of `scans`.
     """
 
     def __init__(self, path: Path | None) -> None:
-        self.polls, self.lookups, self.searches, self.scans = (Connection(path) for _ in range(4))
+        self.polls, self.lookups, self.searches, self.scans = (
+            Connection(path, self._on_build) for _ in range(4)
+        )
         self.is_removing = False
+        self.building: BuildProgress | None = None
         self.audit: DrawnAudit | None = None
         with self.lookups() as library:
             self.indexing = IndexingQueue(library.path, library.cache_folder / "page-indexing.json")
             self.previews = PreviewCache(library.cache_folder / "page")
+
+    def _on_build(self, progress: BuildProgress) -> None:
+        self.building = progress if progress.share < 1 else None
 
     def close(self) -> None:
         """Release the library and the open videos."""

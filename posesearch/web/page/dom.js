@@ -73,7 +73,9 @@ export function onKeys(element, actions, options) {
  */
 export function ignoreDoubleClicks() {
   function ignore(event) {
-    if (event.detail < 2 || event.target.closest("input, select, label, p, [data-repeats]")) return;
+    const { detail, target } = event;
+    const isControl = target.closest("button, [role=button], video") || target.matches("dialog");
+    if (detail < 2 || !isControl || target.closest("[data-repeats]")) return;
     event.preventDefault();
     event.stopPropagation();
   }

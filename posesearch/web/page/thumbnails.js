@@ -1,4 +1,4 @@
-// Frames of films with their stickmen. A stickman shows at once; its frame follows when it is in view.
+// Frames of films with their stickmen. A stickman shows at once; its frame follows when it is near the window.
 
 import { svg } from "./dom.js";
 import { boundingBox, clamp } from "./skeleton.js";
@@ -8,11 +8,11 @@ import { state } from "./store.js";
 const ASPECT = 3 / 2;
 const MAX_OVERFLOW = 1.2; // by which a figure or frame may overflow a card, so that it has no bars
 const MAX_ZOOM = 2;
-// Of a browser's six connections, one stays free for searching.
-const MAX_REQUESTS = Math.min(navigator.hardwareConcurrency + 1, 5);
+const MAX_REQUESTS = 4; // of a browser's six connections; the others are for searching and the status
 
 const waiting = new Set();
-let [loading, isYielding] = [0, false];
+const loading = new Set();
+let isYielding = false;
 
 export const frameUrl = (key, time) => `frames/${key}/${time.toFixed(3)}`;
 
@@ -24,7 +24,7 @@ const observer = new IntersectionObserver(
     for (const { target, isIntersecting } of entries) waiting[isIntersecting ? "add" : "delete"](target);
     loadNext();
   },
-  { rootMargin: "300px" },
+  { rootMargin: "100%" }, // a window ahead, so that scrolling finds its frames made,
 );
 
 /** Stop waiting for the frames of an element that has left the page for good. */
@@ -48,19 +48,32 @@ export function retryMissing() {
   }
 }
 
+/** Those of some thumbnails that show in the window, in reading order. */
+function inView(elements) {
+  const placed = [...elements].map((element) => [element, element.getBoundingClientRect()]);
+  return placed
+    .filter(([, { top, bottom }]) => bottom > 0 && top < innerHeight)
+    .sort(([, a], [, b]) => a.top - b.top || a.left - b.left)
+    .map(([element]) => element);
+}
+
+/** Decoding is what takes the time, so frames outside the window wait until all inside it have come. */
 function loadNext() {
-  for (const element of waiting) {
-    if (loading >= (isYielding ? 1 : MAX_REQUESTS)) return;
+  const limit = isYielding ? 1 : MAX_REQUESTS;
+  for (const element of waiting) if (!element.isConnected) waiting.delete(element);
+  if (!waiting.size || loading.size >= limit) return;
+  const urgent = inView(waiting);
+  const next = urgent.length || isYielding || inView(loading).length ? urgent : [...waiting];
+  for (const element of next.slice(0, limit - loading.size)) {
     waiting.delete(element);
-    if (!element.isConnected) continue;
     observer.unobserve(element);
-    loading += 1;
+    loading.add(element);
     const { revision } = state.status;
     element.load().then((outcome) => {
       element.classList.add(outcome);
       element.triedAt = revision;
       if (outcome === "missing") retryMissing();
-      loading -= 1;
+      loading.delete(element);
       loadNext();
     });
   }

@@ -23,7 +23,9 @@ def status(app: AppState) -> Record:
     with app.polls() as library:
         is_locked = is_indexing or (not app.is_removing and library.is_locked())
         revision = library.revision()
-        return _info(library, revision) | {"revision": revision, "is_locked": is_locked, "indexing": indexing}
+        info = _info(library, revision)
+    building = (progress := app.building) and {"text": progress.text, "share": progress.share}
+    return info | {"revision": revision, "is_locked": is_locked, "indexing": indexing, "building": building}
 
 
 @lru_cache(maxsize=1)

@@ -3,7 +3,7 @@
 import { searchFields } from "../address.js";
 import { button, emptyState, loadingState } from "../controls.js";
 import { fill, h, whenNear } from "../dom.js";
-import { plural } from "../format.js";
+import { percent, plural } from "../format.js";
 import { catchUp, isBehind } from "../status.js";
 import { state, whenChanged } from "../store.js";
 import { offerExports } from "./exports.js";
@@ -51,6 +51,8 @@ export function momentsTab() {
     const isEmpty = search?.hits.length === 0;
     if (isEmpty && isBehind()) catchUp();
     drawNotice(!search, isEmpty, state.status.is_locked);
+    const { building } = state.status;
+    fill(searching.lastChild, building ? `${building.text}: ${percent(building.share)}` : "Searching…");
     drawTicks();
     more.hidden = !search?.has_more;
     checkEndOf(search);
