@@ -388,7 +388,7 @@ def test_sheets_and_galleries_can_hide_the_stickmen(cli, demo_library, tmp_path)
 
 
 def test_a_contact_sheet_writes_cjk_names_with_a_font_of_the_system(hits, tmp_path):
-    if not any(map(fonts._fallback_for, "東京")) and not list(Path("/usr/share/fonts").rglob("*CJK*")):
+    if not any(map(fonts.fallback_for, "東京")) and not list(Path("/usr/share/fonts").rglob("*CJK*")):
         pytest.skip("this system has no font for Chinese")
 
     def sheet(name):
