@@ -17,7 +17,7 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from posesearch.pose.descriptors import limbs
-from posesearch.pose.descriptors.limbs import WAVES, Limbs, Statistics, centred, query_waves
+from posesearch.pose.descriptors.limbs import PARTS_IN_SET, WAVES, Limbs, Statistics, centred, query_waves
 from posesearch.pose.descriptors.measures import MEASURES, PAIRED_POINTS
 from posesearch.pose.named import TORSO, NamedPose, named_poses
 from posesearch.pose.parts import SELECTIONS, compared_parts, trust
@@ -39,8 +39,9 @@ SAMPLES = 2000
 BUILD, JOINT_NOISE, HEAD_NOISE = 0.04, 0.03, 0.07  # torso lengths: of both sides alike, and of each point
 YAW, LEAN, SIZE = 0.26, 0.07, 0.06  # radians, radians, and the share by which a torso's length is misjudged
 SYMMETRIC = 0.9999  # the cosine of a figure's vector with its mirror image's
+LEAST_FROM_LIMBS = 0.45  # of a typical score, so that nobody is counted for their torso alone
 SHRINKAGE = 0.5
-TYPICAL, TYPICAL_OF_PART = 0.93, 0.8  # what a model gives the mean of its samples, and if a limb is hidden
+TYPICAL = 0.93  # what a model gives the mean of its samples
 
 
 def _annotated_body(poses: Poses) -> tuple[np.ndarray, ...]:
@@ -105,16 +106,17 @@ class Rankings:
         rows = np.random.default_rng(0).permutation(armed)[:QUERIES]
         own_film = people.film[rows, None] == people.film
         distances = annotated_distances(people.truth[rows], people.truth, legs)
-        relevance = np.exp(-0.5 * (distances / ALIKE**2) ** 2) * ~own_film
+        distances[own_film] = np.inf
+        reach = np.maximum(distances.min(1, keepdims=True), ALIKE**2)  # even a rare pose has a nearest
+        relevance = np.exp(-0.5 * (distances / reach) ** 2)
         matches = relevance.sum(1, keepdims=True)
-        relevance *= np.minimum(1, COMMON / (matches + 1e-9)) / (matches + 1e-9)
-        kept = matches[:, 0] > 0.5
+        relevance *= np.minimum(1, COMMON / matches) / matches
         sides = []
-        for queries in (people.estimates[rows[kept]], people.estimates[rows[kept]].mirrored()):
+        for queries in (people.estimates[rows], people.estimates[rows].mirrored()):
             parts = np.array([compared_parts(queries[[row]], None) for row in range(len(queries))])
             sides.append(np.multiply(*query_waves(queries, parts, mean)))
         vectors = Limbs().describe(people.estimates)
-        return cls(np.array(sides, np.complex64), vectors, relevance[kept].astype("f4"), own_film[kept])
+        return cls(np.array(sides, np.complex64), vectors, relevance.astype("f4"), own_film)
 
     def loss(self, spectrum: np.ndarray, mean: np.ndarray) -> tuple[float, np.ndarray]:
         """Return the cross-entropy of the softmax of the scores with the relevance, and its (W,) gradient."""
@@ -191,28 +193,60 @@ def instances(figure: Poses, looseness: float) -> Poses:
     return Poses.from_landmarks(table)
 
 
-def discriminant(samples: Poses, hidden: np.ndarray, everybody: np.ndarray, mean: np.ndarray) -> np.ndarray:
-    """Return the (D,) linear discriminant between a pose's samples and people who show the same limbs.
+def discriminant(
+    samples: np.ndarray, everybody: np.ndarray, mean: np.ndarray, used: np.ndarray
+) -> np.ndarray:
+    """Return the (W,) complex weights of Fisher's linear discriminant, which give the samples 1 on average.
 
-    It rules out anybody who shows one of the (10,) parts that are `hidden` in this variant of the pose.
+    Args:
+        samples: (S, D) vectors of people who hold a pose.
+        everybody: (N, D) vectors of real people. Those who show the same parts are the other class.
+        mean: (W,) the waves of the average person, who gets 0.
+        used: (W,) the waves that may have a weight.
     """
-    vectors = Limbs().describe(samples)
-    sets = vectors[:, 2 * WAVES :].all(0)
-    is_turn = np.array([MEASURES[number].name == "turn" for number in limbs.MEASURE_OF])
-    # A pose of the limbs is the same from behind. For a pose without limbs, that is all there is to it.
-    used = sets[limbs.SET_OF] & ~is_turn if trust(samples)[0, LIMBS].any() else is_turn
-    comparable = everybody[everybody[:, 2 * WAVES :][:, sets].all(1)]
+    parts = samples[:, 2 * WAVES :].all(0)
+    comparable = everybody[everybody[:, 2 * WAVES :][:, parts].all(1)]
     ours, theirs = (
         np.ascontiguousarray(deviations(each, mean)[:, used], complex).view(float)
-        for each in (vectors, comparable)
+        for each in (samples, comparable)
     )
     scatter = np.cov(ours.T) + np.cov(theirs.T) + SHRINKAGE * np.eye(ours.shape[1])
     direction = np.linalg.solve(scatter, ours.mean(0))
-    weights = np.zeros((1, WAVES), complex)
-    typical = TYPICAL_OF_PART if hidden.any() else TYPICAL
-    weights[0, used] = (direction * typical / (direction @ ours.mean(0))).view(complex)
-    model = centred(weights, mean)[0]
-    model[2 * WAVES :] -= limbs.PARTS_IN_SET[:, hidden].any(1) * (limbs.PARTS_IN_SET.sum(1) == 1)
+    weights = np.zeros(WAVES, complex)
+    weights[used] = (direction / (direction @ ours.mean(0))).view(complex)
+    return weights
+
+
+def variant_model(
+    samples: np.ndarray, hidden: np.ndarray, entry: dict, everybody: np.ndarray, mean: np.ndarray
+) -> np.ndarray:
+    """Return the (D,) function that recognises one variant of a named pose.
+
+    Args:
+        samples: (S, D) vectors of people who hold it.
+        hidden: (10,) the parts that it hides. Whoever shows one of them is ruled out.
+        entry: Its table in named.toml.
+        everybody: As for `discriminant`.
+        mean: As for `discriminant`.
+    """
+    seen, in_profile = samples[:, 2 * WAVES :].all(0), entry.get("in_profile", False)
+    of_limbs = seen & PARTS_IN_SET[:, LIMBS].any(1)
+    is_turn = np.array([MEASURES[number].name == "turn" for number in limbs.MEASURE_OF])
+    # A pose of the limbs is the same from behind. For a pose without limbs, the turn is all there is to it.
+    used = seen[limbs.SET_OF] & (~is_turn | in_profile) if of_limbs.any() else is_turn
+    weights = discriminant(samples, everybody, mean, used)
+    if in_profile:
+        weights[is_turn] = weights[is_turn].real  # cosines alone: either shoulder may be the nearer
+    model = centred(weights[None], mean)[0]
+    model *= TYPICAL * entry.get("certainty", 1) / (samples @ model).mean()
+    constants = model[2 * WAVES :]
+    constants -= PARTS_IN_SET[:, hidden].any(1) & (PARTS_IN_SET.sum(1) == 1)
+    if of_limbs.any():
+        # An unseen limb scores as an average one. Where that would do, as for a bow's legs, seeing it counts.
+        earned = (samples @ (model * of_limbs[limbs.SET_OF_DIMENSION])).mean()
+        lacking = max(LEAST_FROM_LIMBS - earned, 0)
+        constants += lacking * of_limbs / of_limbs.sum()
+        constants[limbs.PART_SETS.index(("torso",))] -= lacking
     return model
 
 
@@ -228,14 +262,14 @@ def variant_models(pose: NamedPose, everybody: np.ndarray, mean: np.ndarray) -> 
     The side is 1 for the mirror image of a one-sided pose. All forms of a symmetric pose have side 0.
     """
     variants, one_sided = pose.variants, not pose.entry.get("symmetric", is_symmetric(pose.variants[:1]))
-    for row in range(len(variants)):
+    for row, entry in enumerate(pose.entries):
         # The main figure comes first, then this variant's, then its instances.
-        straight = Poses.join([variants[[0, row]], instances(variants[[row]], pose.entry["looseness"])])
+        straight = Poses.join([variants[[0, row]], instances(variants[[row]], entry["looseness"])])
         both = one_sided or not is_symmetric(variants[[row]])
         for side, poses in enumerate((straight, straight.mirrored())[: 1 + both]):
             needed, defining = (trust(poses[:2]) > 0) & LIMBS
-            model = discriminant(poses[2:], needed & ~defining, everybody, mean)
             vectors = Limbs().describe(poses[1:])
+            model = variant_model(vectors[1:], needed & ~defining, entry, everybody, mean)
             yield model, (vectors @ model).max(), vectors[0], defining, side * one_sided
 
 

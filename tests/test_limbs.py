@@ -120,10 +120,10 @@ def test_a_named_pose_counts_all_its_variants_and_prefers_them_to_other_poses(na
 
 
 def test_a_symmetric_pose_is_found_turned_to_either_side_even_without_mirroring():
-    query, turned = load_pose("hips").pose, named_poses()["hips"].variants[1:]
+    query, turned = load_pose("hips").pose, named_poses()["hips"].variants[1:2]
     left, right = scores(query, Poses.join([turned, turned.mirrored()]), mirror=False)
     assert left == pytest.approx(right, abs=0.005) and left > 0.9
-    assert pose_probe(query, LIMBS, None, True).leads.sum() == 3
+    assert pose_probe(query, LIMBS, None, True).leads.sum() == 4  # none twice
 
 
 def test_sitting_is_found_from_the_front_although_its_figure_is_in_profile():

@@ -67,10 +67,14 @@ class NamedPose:
         return Poses(_figure(self.entry).points * np.array([1, 1, 0, 1], np.float32))
 
     @property
+    def entries(self) -> list[dict[str, Any]]:
+        """The tables of the main figure and then of the pose's other forms, each complete."""
+        return [self.entry, *(_overridden(self.entry, own) for own in self.entry.get("variants", ()))]
+
+    @property
     def variants(self) -> Poses:
-        """The main figure and then the pose's other forms, with depth, and only the defining limbs seen."""
-        entries = [self.entry, *(_overridden(self.entry, own) for own in self.entry.get("variants", ()))]
-        return self._only_defining_limbs(Poses.join([_figure(entry) for entry in entries]))
+        """The figures of `entries`, with depth, and with only the defining limbs seen."""
+        return self._only_defining_limbs(Poses.join([_figure(entry) for entry in self.entries]))
 
     @property
     def person(self) -> Person:

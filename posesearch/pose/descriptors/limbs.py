@@ -30,9 +30,10 @@ PARTS_IN_SET = np.array([[part in parts for part in PARTS] for parts in PART_SET
 WAVES_IN_SET = np.eye(len(PART_SETS), dtype=np.float32)[SET_OF]
 SET_OF_DIMENSION = np.concatenate([SET_OF, SET_OF, np.arange(len(PART_SETS))])
 
-# These were chosen with benchmarks/matching.py.
+# These were chosen on FLIC, Buffy, LSP and filmed gestures; benchmarks/matching.py measures them.
 JOINT_NOISE = 0.05  # torso lengths
 RARITY_POWER = 0.5  # how much more an unusual limb counts than a usual one; 0 treats them alike
+RARE_TOLERANCE = 0.5  # radians by which such a limb is blurred, as few people will match it closely
 NEAR_NAMED = (0.65, 0.85)  # a named pose's scores between which a query comes to be taken for that pose
 ANGLE_NOISE = 0.05  # radians: a pose that is as loose as this then replaces half of a photographed query
 IS_FIGURE = (0.97, 1.0)  # similarities to the named pose's own figure between which it replaces the rest
@@ -101,7 +102,7 @@ def query_waves(query: Poses, parts: Floats, mean: np.ndarray) -> tuple[np.ndarr
     """Return the (N, W) complex waves of some queries, and how much each counts before the learned weights.
 
     A wave counts less as its parts do, and as noise in the joints could shift its phase. Those of a limb
-    that is held in an unusual way count more.
+    that is held in an unusual way count more, and match more loosely.
 
     Args:
         query: N poses.
@@ -110,10 +111,12 @@ def query_waves(query: Poses, parts: Floats, mean: np.ndarray) -> tuple[np.ndarr
     """
     bodies = Bodies(query)
     waves = np.exp(1j * bodies.phases()[MEASURE_OF].T * HARMONIC_OF)
-    steadiness = np.exp(-0.5 * (HARMONIC_OF * JOINT_NOISE / bodies.levers()[MEASURE_OF].T) ** 2)
-    usualness = (waves * mean.conj()).real @ WAVES_IN_SET / WAVES_IN_SET.sum(0)
-    sets = weakest(PARTS_IN_SET, bodies.ordered(parts)) * (1 - usualness) ** RARITY_POWER
-    return waves, steadiness * sets[:, SET_OF]
+    rarity = 1 - (waves * mean.conj()).real @ WAVES_IN_SET / WAVES_IN_SET.sum(0)  # (N, sets), from 0 to 2
+    sets = weakest(PARTS_IN_SET, bodies.ordered(parts)) * rarity**RARITY_POWER
+    # Blurring a phase damps its higher harmonics. The blur for rarity spares the first, to keep its weight.
+    noise = HARMONIC_OF**2 * (JOINT_NOISE / bodies.levers()[MEASURE_OF].T) ** 2
+    tolerance = (HARMONIC_OF**2 - 1) * (RARE_TOLERANCE * rarity[:, SET_OF]) ** 2
+    return waves, np.exp(-0.5 * (noise + tolerance)) * sets[:, SET_OF]
 
 
 class Limbs(Descriptor):
