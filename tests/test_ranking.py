@@ -104,6 +104,12 @@ def test_a_flicker_does_not_split_a_moment(library):
     assert [(hit.start, hit.end) for hit in library.query(Person(figure("hips")), min_score=0.9)] == [(0, 2)]
 
 
+def test_a_brief_pose_counts_beside_a_cut_which_may_have_shortened_it_but_not_in_mid_shot(library):
+    take = held(("hips", 5), ("rest", 45), ("hips", 5), ("rest", 45))
+    add_film(library, "take.mp4", [[piece(take)]])
+    assert [hit.start for hit in library.query(Person(figure("hips")), min_score=0.8)] == [0]
+
+
 def test_people_who_hold_the_pose_together_make_one_moment(library):
     one = held(("hips", 25))
     add_film(library, "pair.mp4", [[piece(one), piece(one.transformed(1, (200, 0)))]])

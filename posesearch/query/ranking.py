@@ -99,7 +99,11 @@ def _moments(tracks: Tracks, scores: FrameScores, top_k: int) -> np.ndarray:
     # It is scored in the run of its best frame, with the frames around it if it has fewer than k.
     first = np.where((start <= moments.first) & (moments.first <= best), moments.first, start)
     last = np.where((best <= moments.last) & (moments.last < stop), moments.last, stop - 1)
-    k = frames_at(tracks.pieces["rate"][tracks.piece_of[best]], top_k)
+    pieces = tracks.pieces[tracks.piece_of[best]]
+    k = frames_at(pieces["rate"], top_k)
+    # A cut hides how long a pose was held, so a brief moment beside one is judged on half as many frames.
+    at_cut = (tracks.times[first] <= pieces["shot_start"]) | (tracks.ends[last] >= pieces["shot_end"])
+    k = np.where(at_cut, np.clip(last + 1 - first, (k + 1) // 2, k), k)
     lacking = np.maximum(k - (last + 1 - first), 0)
     means = top_k_means(
         scores.raw, np.maximum(first - lacking, start), np.minimum(last + 1 + lacking, stop), k
