@@ -14,8 +14,10 @@ INNER, OUTER = STICK_ENDS[LIMBS].T  # of the limbs' sticks, in which each right 
 # A joint's way about the joint above it is broken where it moves faster than anybody can kick.
 MAX_STEP, MAX_SPEED = 0.3, 4.0  # torso lengths, and torso lengths a second more
 MIN_EVIDENCE = 0.04  # seconds times visibility beyond SEEN: three clear frames, or eight fair ones
+FAINT = 0.3  # a joint's run goes on through a dip to this visibility
+MAX_CREDIT = 0.25  # seconds for which one pose can vouch
 FLICKER = 0.4  # the visibility that a joint with less is left with
-MAX_JUMP = 0.6  # torso lengths between two key poses, beyond which a joint's way between them is unknown
+MAX_JUMP = 0.75  # torso lengths between two key poses, beyond which a joint's way between them is unknown
 
 
 class KeyPoses(NamedTuple):
@@ -75,10 +77,13 @@ def _without_flicker(person: KeyPoses, clock: Floats) -> KeyPoses:
     visibility = poses.points[rows, joints, 3]
     steps = np.linalg.norm(np.diff(vectors[rows, sticks], axis=0), axis=2)
     is_seen = visibility >= SEEN
-    goes_on = is_seen[:-1] & is_seen[1:] & (steps < MAX_STEP + MAX_SPEED * gaps[:, None])
+    is_there = visibility >= FAINT
+    goes_on = is_there[:-1] & is_there[1:] & (steps < MAX_STEP + MAX_SPEED * gaps[:, None])
     starts = np.vstack([np.ones(len(OUTER), bool), ~goes_on])
     runs = np.cumsum(starts.T).reshape(len(OUTER), -1).T  # (key pose, stick), numbered through all sticks
-    evidence = np.bincount(runs.ravel(), ((visibility - SEEN) * seconds[:, None]).ravel())
+    evidence = np.bincount(
+        runs.ravel(), ((visibility - SEEN).clip(0) * np.minimum(seconds, MAX_CREDIT)[:, None]).ravel()
+    )
     flickers = is_seen & (evidence[runs] < MIN_EVIDENCE) & ~goes_on.all(0)
     table = poses.points.copy()
     table[rows, joints, 3] = np.where(flickers, FLICKER, visibility)
@@ -102,7 +107,11 @@ def _without_jumps(person: KeyPoses) -> KeyPoses:
     about_neck = joints[..., :2] - poses.at("neck")[:, None]
     jumps = np.linalg.norm(np.diff(about_neck, axis=0), axis=2) / poses.torso_length[1:, None]
     is_shown = np.maximum(joints[:-1, :, 3], joints[1:, :, 3]) >= SEEN
-    is_doubtful = (jumps > MAX_JUMP) & is_shown & (np.diff(numbers) > 1)[:, None]  # (gap, joint)
+    vectors = joints[..., :2] - poses.points[:, INNER, :2]
+    is_turned = (vectors[:-1] * vectors[1:]).sum(2) < 0  # by over 90 degrees: a straight way would shrink it
+    is_doubtful = (
+        ((jumps > MAX_JUMP) | is_turned) & is_shown & (np.diff(numbers) > 1)[:, None]
+    )  # (gap, joint)
     gaps = np.flatnonzero(is_doubtful.any(1))
     if not len(gaps):
         return person

@@ -20,16 +20,18 @@ FLOW_WINDOW, FLOW_LEVELS = (9, 9), 2
 FLOW_MARGIN = 1.0  # torso lengths of the image that are cut out around a small person's joints
 
 # A pose is due when drift, in torso lengths, times the seconds since the last pose passes MAX_DRIFT.
-MAX_DRIFT = 0.1
-BODY_WEIGHT = 0.3  # a body that moves as a whole interpolates well
-RESIDUAL_WEIGHT = 1 / 400  # for each grey level that the flow leaves unexplained, as in a blurred limb
-HAND_WEIGHT = 8.0  # a raised hand that moves by itself may be waving, which is small and quick
+MAX_DRIFT = 0.16
+BODY_WEIGHT = 0.2  # a body that moves as a whole interpolates well
+RESIDUAL_WEIGHT = 1 / 250  # for each grey level that the flow leaves unexplained, as in a blurred limb
+HAND_WEIGHT = 10.0  # a raised hand that moves by itself may be waving, which is small and quick
+WHOLE_FIGURE_URGENCY = 6.0  # dancers and athletes are filmed whole, and their peaks are brief
+HAND_REACH = 0.25  # forearms
 LONGEST_REST = 3.0  # seconds
 STILL = 0.06  # under this drift the last pose still holds
 
 BUST = points("nose", "neck", "left_shoulder", "right_shoulder")
-ELBOWS, WRISTS, FINGERS, KNEES, ANKLES = (
-    points(f"left_{name}", f"right_{name}") for name in ("elbow", "wrist", "index", "knee", "ankle")
+ELBOWS, WRISTS, KNEES, ANKLES = (
+    points(f"left_{name}", f"right_{name}") for name in ("elbow", "wrist", "knee", "ankle")
 )
 LIMB_JOINTS = [*ELBOWS, *WRISTS, *KNEES, *ANKLES]
 
@@ -47,10 +49,11 @@ class MotionGate:
         self._torso = float(pose.torso_length[0])
         table = pose.points[0]
         is_raised = (table[WRISTS, 3] >= SEEN) & (table[WRISTS, 1] < table[ELBOWS, 1] + self._torso / 5)
-        hands = (table[WRISTS, :2] + table[FINGERS, :2] * (table[FINGERS, 3:] > 0))[is_raised]
-        hands = hands / (1 + (table[FINGERS, 3:] > 0))[is_raised]
+        # Not every estimator gives fingers, so a hand is taken to lie a little beyond its wrist.
+        hands = (table[WRISTS, :2] + HAND_REACH * (table[WRISTS, :2] - table[ELBOWS, :2]))[is_raised]
         self._start = self._places = np.vstack([table[BUST + LIMB_JOINTS, :2], hands]).astype(np.float32)
-        self._limb_weights = np.minimum(table[LIMB_JOINTS, 3] / SEEN, 1)
+        self._limb_weights = np.minimum(table[LIMB_JOINTS, 3] / SEEN, 1) ** 2
+        self._urgency = WHOLE_FIGURE_URGENCY if is_whole_figure(pose) else 1.0
         self._residuals = np.zeros(len(LIMB_JOINTS))
         self._hand_travel = 0.0
         self._shift = np.zeros(2)
@@ -87,7 +90,12 @@ class MotionGate:
         """Return whether a new pose is needed. An `urgency` of 2 asks for one at half the drift."""
         seconds = abs(self._frame.time - self._posed_at)
         drift = max(self._drift, HAND_WEIGHT * self._hand_travel / self._torso)
-        return seconds > LONGEST_REST or urgency * drift * seconds > MAX_DRIFT
+        return seconds > LONGEST_REST or urgency * self._urgency * drift * seconds > MAX_DRIFT
+
+
+def is_whole_figure(pose: Poses) -> bool:
+    """Return whether one pose shows a knee or an ankle."""
+    return bool((pose.points[0, KNEES + ANKLES, 3] >= SEEN).any())
 
 
 def _flow(before: Frame, after: Frame, places: Floats, torso: float) -> tuple[Floats, Floats]:

@@ -12,7 +12,7 @@ import numpy as np
 from posesearch.estimators import Follower
 from posesearch.estimators.view import View
 from posesearch.indexer.tracking.detections import AnalysedFrame, Detection
-from posesearch.indexer.tracking.motion_gate import LIMB_JOINTS, MotionGate, changed_share
+from posesearch.indexer.tracking.motion_gate import LIMB_JOINTS, MotionGate, changed_share, is_whole_figure
 from posesearch.media import Frame, Image
 from posesearch.pose.poses import SEEN, Poses, same_body
 from posesearch.pose.skeleton import PART
@@ -21,15 +21,37 @@ WINDOW = 12  # analysed frames that are held, so that a newcomer can be followed
 
 # Seconds between looks for newcomers.
 LOOK_INTERVAL = 1.4  # just within the window
-URGENT_LOOK_INTERVAL = 0.45  # at the end of a shot, and while somebody is missed
+LAST_LOOK_INTERVAL = 0.8  # at the end of a shot
 THOROUGH_INTERVAL, EMPTY_THOROUGH_INTERVAL = 6.0, 2.0  # with and without anybody known
-MISSED_FOR = 1.5  # seconds after losing somebody who showed a limb
-TRUSTED_FOR = 2.5  # seconds after a look in which the known people explain all change around them
+TRUSTED_FOR = 3.0  # seconds after a look in which the known people explain all change around them
 # The share of the picture that must have changed for a look; a thorough one is for small people too.
-MIN_CHANGE, MIN_THOROUGH_CHANGE = 0.02, 0.001
+MIN_CHANGE, MIN_THOROUGH_CHANGE = 0.04, 0.001
 
-MAX_SWING = 0.3  # torso lengths that an elbow or a knee may move between poses before more are estimated
 UPPER_LIMBS = [PART[f"{side}_{part}"] for part in ("upper_arm", "thigh") for side in ("left", "right")]
+
+
+class Attention(NamedTuple):
+    """How much is spent on somebody, which depends on how much of them a search can use.
+
+    Attributes:
+        max_swing: Torso lengths that an elbow or knee may move between poses before more are estimated.
+        missed_for: Seconds after losing them in which they are looked for.
+        look_interval: Seconds between those looks.
+    """
+
+    max_swing: float
+    missed_for: float
+    look_interval: float
+
+    @classmethod
+    def for_pose(cls, pose: Poses) -> "Attention":
+        """Return the attention that somebody in this pose gets."""
+        if is_whole_figure(pose):
+            return WHOLE_FIGURE
+        return ARMS if (pose.points[0, LIMB_JOINTS, 3] >= SEEN).any() else NO_LIMBS
+
+
+WHOLE_FIGURE, ARMS, NO_LIMBS = Attention(0.2, 3.0, 0.22), Attention(0.35, 1.5, 0.45), Attention(inf, 0, inf)
 
 
 class Step(NamedTuple):
@@ -83,7 +105,8 @@ class Tracker:
         self._numbers = count(1)
         self._window: deque[tuple[Frame, AnalysedFrame]] = deque(maxlen=0 if exhaustive else WINDOW)
         self._passed: deque[dict[int, Frame]] = deque(maxlen=2)  # the frames between the last few steps
-        self._looked_at = self._thorough_at = self._missed_at = -inf
+        self._looked_at = self._thorough_at = -inf
+        self._missed: list[tuple[float, Attention]] = []  # when people were lost, the latest last
         self._looked_on: Image | None = None  # the thumbnail at the last look
 
     def run(self, steps: Iterable[Step]) -> list[AnalysedFrame]:
@@ -95,8 +118,8 @@ class Tracker:
             self._passed.append(step.passed)
             before, tracklets = tracklets, self._advance(tracklets, step.frame, analysed, step.is_last)
             remaining = {tracklet.number for tracklet in tracklets}
-            if any(each.number not in remaining and _shows_a_limb(each.pose) for each in before):
-                self._missed_at = step.frame.time
+            lost = [Attention.for_pose(each.pose) for each in before if each.number not in remaining]
+            self._missed += [(step.frame.time, attention) for attention in lost]
             tracklets += self._look_if_due(step, analysed)
             self._window.append((step.frame, analysed))
             results.append(analysed)
@@ -111,12 +134,15 @@ class Tracker:
         thorough = frame.time - self._thorough_at > interval
         if self._exhaustive:
             return self._look(frame, analysed, thorough)
-        waited, is_missing = frame.time - self._looked_at, frame.time - self._missed_at < MISSED_FOR
-        if waited < (URGENT_LOOK_INTERVAL if step.is_last or is_missing else LOOK_INTERVAL):
+        waited = frame.time - self._looked_at
+        self._missed = [(at, each) for at, each in self._missed if frame.time - at < each.missed_for]
+        if any(waited >= attention.look_interval for _, attention in self._missed):
+            return self._look(frame, analysed, thorough)
+        if waited < (LAST_LOOK_INTERVAL if step.is_last else LOOK_INTERVAL):
             return []
         trusted = analysed.poses if waited < TRUSTED_FOR else Poses.empty()
         change = changed_share(frame, self._looked_on, trusted)
-        if is_missing or change > (MIN_THOROUGH_CHANGE if thorough else MIN_CHANGE):
+        if change > (MIN_THOROUGH_CHANGE if thorough else MIN_CHANGE):
             return self._look(frame, analysed, thorough)
         return []
 
@@ -127,8 +153,7 @@ class Tracker:
         self._looked_at, self._looked_on = frame.time, frame.thumbnail
         if thorough:
             self._thorough_at = frame.time
-        if len(found):
-            self._missed_at = -inf
+        del self._missed[: len(found)]
         people = {next(self._numbers): found[[row]] for row in range(len(found))}
         analysed.detections += [Detection(pose, tracklet=number) for number, pose in people.items()]
         forwards, backwards = (
@@ -180,7 +205,9 @@ class Tracker:
     def _refine(self, one: tuple[int, Poses], other: tuple[int, Poses], others: Poses) -> dict[int, Poses]:
         """Return more poses between two frames' poses of a person, halving the gap while a limb swings."""
         (first, first_pose), (last, last_pose) = one, other
-        if _swing(first_pose, last_pose) < MAX_SWING:
+        if _swing(first_pose, last_pose) < min(
+            Attention.for_pose(pose).max_swing for _, pose in (one, other)
+        ):
             return {}
         held = {analysed.number: frame for frame, analysed in self._window}
         held.update(item for passed in self._passed for item in passed.items())
@@ -194,10 +221,6 @@ class Tracker:
             return {}
         halves = (self._refine(end, (middle, pose), others) for end in (one, other))
         return {middle: pose, **next(halves), **next(halves)}
-
-
-def _shows_a_limb(pose: Poses) -> bool:
-    return bool((pose.points[0, LIMB_JOINTS, 3] >= SEEN).any())
 
 
 def _swing(first: Poses, second: Poses) -> float:
