@@ -76,7 +76,7 @@ def test_a_classifier_is_searched_through_the_index_too(large):
 
 def test_a_long_descriptor_is_projected_built_when_first_asked_for_and_kept(library):
     assert agrees_with_exact_search(library, descriptor="B")
-    assert {path.parent.name for path in cache_files(library)} == {"limbs-v2", "B-v1"}
+    assert {path.parent.name for path in cache_files(library)} == {"limbs-v2", "B-v2"}
 
 
 def test_a_moment_that_spans_many_chunks_comes_back_whole(library):

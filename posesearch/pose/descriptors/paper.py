@@ -107,6 +107,7 @@ def relative_locations(states: States) -> Floats:
 class PartDescriptor(Descriptor):
     """A descriptor made of groups of equally long blocks, each describing one part or one pair of parts."""
 
+    version = 2
     involved: tuple[Flags, ...] = (ONE_PART,)  # for each group, (blocks, 6)
 
     def groups(self, states: States) -> list[Floats]:
