@@ -14,8 +14,8 @@ from signals import write_signals
 from synthetic import Bodies, add_films
 
 from posesearch import Library, Person
-from posesearch.query.motion.movement import Movement, unstored
-from posesearch.query.motion.resampling import RATE, sample
+from posesearch.query.motion.movement import Movement, as_tracks
+from posesearch.query.motion.resampling import RATE, resample
 
 KEYS_AN_HOUR = 23_700  # in a synthetic library
 TOP = 20
@@ -53,7 +53,7 @@ def queries(data: Path, count: int) -> list[Movement]:
     """Movements that are in no library, by people who show at least one arm."""
     ticks, found = round(QUERY_SECONDS * RATE), []
     for shot in Bodies(data, seed=0).shots(200 * count):
-        samples = sample(unstored([shot]))
+        samples = resample(as_tracks([shot]))
         if len(samples) >= ticks + 10 and samples.poses.visibility[0, 1:5].any():
             rows = np.arange(ticks)[None] + 5
             found.append(Movement(Path(), 0, QUERY_SECONDS, 1, [Person(samples.poses)], samples, rows))

@@ -2,9 +2,12 @@
 
 import json
 
+import numpy as np
+
 from posesearch.db.store import Store
 from posesearch.db.tracks import IN_LIST
 from posesearch.pose.poses import Floats, Ints
+from posesearch.pose.tracks import PIECE_FIELDS
 
 
 def companions(store: Store, pieces: Ints) -> Ints:
@@ -39,13 +42,11 @@ def continuations(store: Store, tracks: Ints, starts: Floats, ends: Floats, over
     ).ravel()
 
 
-def in_shots(store: Store, shots: Ints, starts: Floats, ends: Floats) -> Ints:
-    """Return the ids of the pieces that overlap any of several time ranges, each within a shot."""
-    return store.integers(
-        """WITH span AS MATERIALIZED (SELECT json_extract(value, '$[0]') AS shot,
-            json_extract(value, '$[1]') AS start, json_extract(value, '$[2]') AS end FROM json_each(?))
-        SELECT DISTINCT pieces.id FROM span
-        CROSS JOIN tracks ON tracks.shot = span.shot AND tracks.start <= span.end AND tracks.end >= span.start
-        CROSS JOIN pieces ON track = tracks.id AND pieces.start <= span.end AND pieces.end >= span.start""",
-        [json.dumps(list(zip(shots.tolist(), starts.tolist(), ends.tolist(), strict=True)))],
-    ).ravel()
+def spans(store: Store, pieces: Ints) -> np.ndarray:
+    """Return a record for each of some pieces that still exists: its id, track, shot, start and end."""
+    rows = store.rows(
+        f"""SELECT pieces.id, track, shot, pieces.start, pieces.end
+        FROM pieces CROSS JOIN tracks ON tracks.id = track WHERE pieces.id {IN_LIST}""",
+        [json.dumps(pieces.tolist())],
+    )
+    return np.array(list(map(tuple, rows)), PIECE_FIELDS[["id", "track", "shot", "start", "end"]])

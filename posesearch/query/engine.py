@@ -23,6 +23,7 @@ GROWTH = 1.5  # of the number of candidates from round to round, once there are 
 TIE = 0.0005  # scores this close count as equal
 THREADS = min(os.cpu_count() or 1, 3)  # more would only wait for Python's global lock
 
+Batch = TypeVar("Batch")
 Result = TypeVar("Result")
 _pools = ThreadpoolController()
 
@@ -81,7 +82,9 @@ class Round(NamedTuple):
 class Scorer(Protocol):
     """The interface through which the search driver draws and scores one kind of query."""
 
-    ann_index: AnnIndex | None  # None if no index can suggest candidates
+    @property
+    def ann_index(self) -> AnnIndex | None:
+        """The index that suggests candidates, or None if none can."""
 
     def batches(self, min_score: float) -> Iterator[Tracks]:
         """Yield whole shots of the scope: all, or at least those that hold a hit with such a score."""
@@ -129,12 +132,12 @@ def _from_candidates(scorer: Scorer, scope: Scope, top: int) -> np.ndarray | Non
     return None
 
 
-def in_parallel(work: Callable[[Tracks], Result], batches: Iterable[Tracks]) -> Iterator[Result]:
+def in_parallel(work: Callable[[Batch], Result], batches: Iterable[Batch]) -> Iterator[Result]:
     """Yield the work's result for each batch, in order. Only a few batches are in memory at a time."""
     running: deque[Future[Result]] = deque()
     with _pools.limit(limits=1, user_api="blas"), ThreadPoolExecutor(THREADS) as threads:
-        for tracks in batches:
-            running.append(threads.submit(work, tracks))
+        for batch in batches:
+            running.append(threads.submit(work, batch))
             if len(running) > THREADS:
                 yield running.popleft().result()
         yield from (future.result() for future in running)

@@ -26,8 +26,9 @@ from posesearch.query.coverage import check_coverage
 from posesearch.query.engine import Scope, Scorer, best_matches
 from posesearch.query.frame_scores import FrameScorer, main_parts
 from posesearch.query.framing import Framing
+from posesearch.query.motion.descriptor import MotionDescriptor
 from posesearch.query.motion.movement import Movement, movement_in, movement_ref
-from posesearch.query.motion.search import MotionDescriptor, MotionScorer
+from posesearch.query.motion.search import MotionScorer
 from posesearch.query.motion.template import Template
 from posesearch.query.pairs.search import PairScorer
 from posesearch.query.people import hits_of

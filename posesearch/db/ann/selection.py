@@ -1,7 +1,7 @@
 """Lookups in the part of an ANN index that a search may see: some films, or people seen a certain way."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from posesearch.db.ann.shards import Shard
+from posesearch.db.ann.shards import Block, Shard
 from posesearch.pose.descriptors import Probe
 from posesearch.pose.poses import Flags, Floats, Ints
 
@@ -66,6 +66,12 @@ class Selection:
 
         pieces, rows, values = (np.concatenate(each, -1) for each in zip(*self._each(around_in), strict=True))
         return pieces, rows, values
+
+    def blocks(self) -> Iterator[Block]:
+        """Yield all of its pieces, a few at a time."""
+        for shard, chosen, size in self.parts:
+            if size:
+                yield from shard.blocks(chosen)
 
     def reaching(self, probe: Probe, min_score: float) -> Ints:
         """Return every piece in which a key pose scores at least `min_score`, and few others."""

@@ -6,9 +6,9 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,8 +31,23 @@ from posesearch.pose.tracks import Tracks, ranges
 SAMPLE_VALUES, SAMPLE_KEYS = 16_000_000, 16_000  # the most on which axes and quantisers are trained
 BLOCK_VALUES = 4_000_000  # numbers that are described at a time
 SCAN_ROWS = 2048  # vectors that a scan reads at a time; they stay in the cache
+BLOCK_KEYS = 8192  # key poses in a `Block`
 SCANNED_UP_TO = 50_000  # chosen key poses; scanning so many takes as long as asking the coarse index
 SAMPLE_SPACING = 0.13  # seconds: three poses so far apart stand for the usual top-k score's ten frames
+
+
+class Block(NamedTuple):
+    """A few whole pieces of a shard, for a search that reads every vector.
+
+    Attributes:
+        pieces: (P,) their ids.
+        first_keys: (P,) where each begins among the block's K key poses.
+        products: Gives the (Q, K) products of (Q, D) weights with the key poses' 8-bit vectors.
+    """
+
+    pieces: Ints
+    first_keys: Ints
+    products: Callable[[Floats], Floats]
 
 
 @dataclass(eq=False)
@@ -212,6 +227,15 @@ class Shard:
         slack = np.linalg.norm(probe.weights, axis=1).max() * self.summaries.errors[chosen] + 1e-5
         bounds = np.maximum.reduceat(values, np.cumsum(keys) - keys) + slack
         return self.pieces[chosen][probe.unit(probe.raw(bounds)) >= min_score]
+
+    def blocks(self, chosen: Flags) -> Iterator[Block]:
+        """Yield the chosen pieces, a few at a time."""
+        positions = np.flatnonzero(chosen)
+        block_of = np.cumsum(self.keys[positions]) // BLOCK_KEYS
+        for own in np.split(positions, np.flatnonzero(np.diff(block_of)) + 1):
+            keys = self.keys[own]
+            rows = ranges(self.first_rows[own], keys)
+            yield Block(self.pieces[own], np.cumsum(keys) - keys, partial(self._products, rows))
 
     def _owners(self, rows: Ints) -> Ints:
         """Return the position in `pieces` of each row's piece."""

@@ -1,4 +1,4 @@
-"""The movement that a range of any video shows, and whose it is."""
+"""Resolving a REF to a movement: the samples of one person or two, over a range of any video."""
 
 import logging
 from collections.abc import Sequence
@@ -15,19 +15,30 @@ from posesearch.moments import check_time, numbered
 from posesearch.pose.person import Person, ref_of
 from posesearch.pose.poses import Ints, Poses
 from posesearch.pose.tracks import PIECE_FIELDS, Shot, Tracks
-from posesearch.query.motion.resampling import CONTEXT, RATE, Samples, Windows, sample
+from posesearch.query.motion.features import CONTEXT
+from posesearch.query.motion.resampling import RATE, Samples, Windows, resample
 from posesearch.query.motion.subject_selection import chosen_runs, run_showing, shared_rows
 from posesearch.query.resolve import people_in
 from posesearch.refs import Ref, format_time
 
-SHORTEST, LONGEST = 0.3, 120.0  # seconds
+SHORTEST, LONGEST = 0.3, 120.0  # seconds that a movement may last
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
 class Movement:
-    """One person or two, from `start` to `end` in seconds. `people` are they at `time`, near the middle."""
+    """What one person or two do over a range of time, as a query.
+
+    Attributes:
+        path: The video.
+        start: In seconds.
+        end: In seconds.
+        time: A moment near the middle at which all of them are seen.
+        people: Those people at that moment.
+        samples: Everybody's samples, from a little before the range to a little after it.
+        rows: (people, T) the movement's own rows in `samples`.
+    """
 
     path: Path
     start: float
@@ -35,19 +46,25 @@ class Movement:
     time: float
     people: list[Person]
     samples: Samples = field(repr=False)
-    rows: Ints = field(repr=False)  # (people, ticks) in `samples`
+    rows: Ints = field(repr=False)
 
     @property
     def ref(self) -> str:
+        """The REF that names this range and these people."""
         return str(ref_of(self.people, self.time, self.end - self.start))
 
     @property
     def span(self) -> str:
+        """The range in words, such as "0:12 to 0:14.5"."""
         return " to ".join(format_time(round(time, 1)) for time in (self.start, self.end))
 
 
 def movement_ref(ref: Ref, start: float | None, end: float | None, numbers: Sequence[int]) -> Ref:
-    """Return a REF with the range and the people that were given beside it."""
+    """Return a REF with the range and the people that were given beside it.
+
+    Raises:
+        Error: It is one moment, or the numbers are not those of one person or two.
+    """
     if len(numbers) > 2 or len(set(numbers)) < len(numbers) or min(numbers, default=1) < 1:
         raise Error(f"{numbers} are not one or two people's numbers; give (1,) or (1, 2), for example")
     if ref.start is not None and ref.end is None and end is None:
@@ -58,7 +75,16 @@ def movement_ref(ref: Ref, start: float | None, end: float | None, numbers: Sequ
 
 
 def movement_in(catalog: Catalog, ref: Ref, together: bool | None) -> Movement:
-    """A missing start or end is the file's own."""
+    """Return the movement that a REF names.
+
+    Args:
+        catalog: The library. The video need not be in it.
+        ref: A missing start or end is the file's own. Without numbers, whoever moves most is taken.
+        together: True insists on two people, False on one, and None takes two if they interact.
+
+    Raises:
+        Error: The range is too short or long, or the people cannot be followed through enough of it.
+    """
     if together is not None and len(ref.numbers) == 2 - together:
         raise Error(
             f"{ref} names {'one person; name two, as in #1+2' if together else 'two people; name one'}"
@@ -66,27 +92,20 @@ def movement_in(catalog: Catalog, ref: Ref, together: bool | None) -> Movement:
     start, end = _range(catalog, ref)
     tracks = _tracks(catalog, ref.path, max(start - CONTEXT, 0), end + CONTEXT)
     shots = np.unique(tracks.pieces["shot"])
-    samples = sample(tracks, Windows(shots, *np.full((len(shots), 2), (start - CONTEXT, end + CONTEXT)).T))
-    inside = np.flatnonzero((samples.ticks >= round(start * RATE)) & (samples.ticks < round(end * RATE)))
-    within = samples[inside]
-    if not len(within):
-        raise Error(f"nobody was found in {ref}; choose a range that shows a head and shoulders")
-    if ref.numbers:
-        named = numbered(ref, people_in(catalog, Ref(ref.path, start, ref.end or end)))
-        found = [run_showing(within, person) for person in named]
-        runs = list(dict.fromkeys(run for run in found if run is not None))
-    else:
-        runs = chosen_runs(within, together)
-    if len(runs) < max(len(ref.numbers), 1 + bool(together)):
-        cause = "that person cannot be followed" if ref.numbers else "no two people are seen together"
-        raise Error(f"{cause} in {ref}; choose another range")
-    rows = inside[shared_rows(within, runs)]
+    samples = resample(
+        tracks, Windows(shots, np.full(len(shots), start - CONTEXT), np.full(len(shots), end + CONTEXT))
+    )
+    inside = np.flatnonzero((samples.numbers >= round(start * RATE)) & (samples.numbers < round(end * RATE)))
+    rows = inside[
+        _subject_rows(catalog, ref, samples[inside], Ref(ref.path, start, ref.end or end), together)
+    ]
     shown = np.flatnonzero(samples.present[rows].all(0))
     if len(shown) < int(SHORTEST * RATE):
         raise Error(f"nobody is seen for {SHORTEST:g} s on end in {ref}; choose a range within one shot")
-    first, last = samples.ticks[rows[0, [0, -1]]].tolist()
+    first, last = samples.numbers[rows[0, [0, -1]]].tolist()
     start, end = first / RATE, min((last + 1) / RATE, end)
-    middle, time = rows[:, shown[np.abs(shown - rows.shape[1] / 2).argmin()]], np.array((start + end) / 2)
+    middle = rows[:, shown[np.abs(shown - rows.shape[1] / 2).argmin()]]
+    time = np.array((start + end) / 2)
     for row in middle:
         time = samples.within_piece(row, time)
     people = _people(catalog, ref.path, float(time), samples.poses[middle])
@@ -98,7 +117,23 @@ def movement_in(catalog: Catalog, ref: Ref, together: bool | None) -> Movement:
     return movement
 
 
+def _subject_rows(catalog: Catalog, ref: Ref, samples: Samples, span: Ref, together: bool | None) -> Ints:
+    """Return the (people, T) rows of those whom a REF means. They are numbered at the middle of `span`."""
+    if not len(samples):
+        raise Error(f"nobody was found in {ref}; choose a range that shows a head and shoulders")
+    if ref.numbers:
+        found = [run_showing(samples, person) for person in numbered(ref, people_in(catalog, span))]
+        runs = list(dict.fromkeys(run for run in found if run is not None))
+    else:
+        runs = chosen_runs(samples, together)
+    if len(runs) < max(len(ref.numbers), 1 + bool(together)):
+        cause = "that person cannot be followed" if ref.numbers else "no two people are seen together"
+        raise Error(f"{cause} in {ref}; choose another range")
+    return shared_rows(samples, runs)
+
+
 def _range(catalog: Catalog, ref: Ref) -> tuple[float, float]:
+    """Return a REF's start and end within its video, or raise an Error if they can be no movement's."""
     if file := catalog.stored(ref.path):
         seconds, picture = file.seconds, not file.rate
     elif ref.path.is_file():
@@ -125,17 +160,17 @@ def _range(catalog: Catalog, ref: Ref) -> tuple[float, float]:
 
 
 def _tracks(catalog: Catalog, path: Path, start: float, end: float) -> Tracks:
-    """Those that reach into a range: stored if possible, else made as the indexer would."""
+    """Return the tracks that overlap a time range: stored ones, or else as the indexer would make them."""
     if file := catalog.stored(path, end):
         stored = StoredTracks(catalog.store)
         return stored.load(stored.during(np.array([file.id]), np.array([start]), np.array([end]))[:, 1])
     from posesearch.indexer.chunks import analyse
 
-    return unstored(analyse(path, catalog.estimator, start, end).shots)
+    return as_tracks(analyse(path, catalog.estimator, start, end).shots)
 
 
-def unstored(shots: list[Shot]) -> Tracks:
-    """Each piece is a track of its own, in a file numbered 0."""
+def as_tracks(shots: list[Shot]) -> Tracks:
+    """Return shots that are in no library as if loaded from one. Each piece is a track, in file 0."""
     each = [(number, shot, piece) for number, shot in enumerate(shots) for piece in shot.pieces]
     table = np.zeros(len(each), PIECE_FIELDS)
     for row, (number, shot, piece) in enumerate(each):
@@ -152,7 +187,7 @@ def unstored(shots: list[Shot]) -> Tracks:
 
 
 def _people(catalog: Catalog, path: Path, time: float, poses: Poses) -> list[Person]:
-    """Those of the frame's numbered people who stand where the poses do."""
+    """Return those of a frame's numbered people who stand where some poses do."""
     there = people_in(catalog, Ref(path, time))
     people = []
     for row, neck in enumerate(poses.at("neck")):

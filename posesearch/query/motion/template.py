@@ -1,6 +1,6 @@
-"""A query's movement, made ready to be laid over every stretch of other people's tracks."""
+"""The template of a movement: the query as linear functions, to be aligned with other people's samples."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -10,112 +10,151 @@ from posesearch.pose.parts import SELECTIONS, compared_parts
 from posesearch.pose.poses import Floats, Ints, Poses
 from posesearch.pose.skeleton import OPPOSITE_PART, OPPOSITE_POINT
 from posesearch.query.framing import Framing
-from posesearch.query.motion.dtw import align, at_own_tempo, dips
+from posesearch.query.motion.alignment import align, local_minima, with_edges_in_tempo
 from posesearch.query.motion.features import MotionFeatures
 from posesearch.query.motion.resampling import RATE, Samples
-from posesearch.query.pairs.geometry import (
-    NOBODY,
-    PLACING,
-    Couples,
-    bodies,
-    placing,
-    query_placings,
-    readings,
-)
+from posesearch.query.motion.weights import BODY_WEIGHTS, LAYOUT_WEIGHTS
+from posesearch.query.pairs.geometry import layout_probes, layout_vectors
+from posesearch.query.pairs.pairing import NOBODY, Pairs, assignments
 from posesearch.query.ranking import MATCH, long_enough
 from posesearch.query.spec import SearchOptions
 
-STILL_MOMENT = 0.15  # what a tick of the query counts at which nothing moves, against the busiest
+STILL_MOMENT = 0.1  # what a query sample counts in which nothing moves, against the busiest
 AT_REST = 0.1  # the effort that is granted to either of a pair; whoever makes more counts more
 BLOCK_VALUES = 2_000_000  # similarities that are held at a time
 
 
-def views(poses: Poses, parts: Floats, mirror: bool) -> list[list[tuple[Poses, Floats]]]:
-    """The poses with their (10,) part weights, plain and mirrored, and each of those with its sides renamed.
+def _variants(poses: Poses, parts: Floats, mirror: bool) -> list[list[tuple[Poses, Floats]]]:
+    """Return the poses with their (10,) part weights, by [mirrored][with left and right renamed].
 
     Renaming turns a right-handed profile into a left-handed one, and a front into a back.
     """
     if not mirror:
         return [[(poses, parts)]]
     return [
-        [(seen, own), (replace(seen, points=seen.points[:, OPPOSITE_POINT], states=None), own[OPPOSITE_PART])]
+        [(seen, own), (Poses(seen.points[:, OPPOSITE_POINT]), own[OPPOSITE_PART])]
         for seen, own in ((poses, parts), (poses.mirrored(), parts[OPPOSITE_PART]))
     ]
 
 
 class Template:
-    """Of those at (people, ticks) `rows` of some samples. `probes` is (ticks, mirrored, people, view, D)."""
+    """The movement of one person or two, T samples long.
 
-    def __init__(self, samples: Samples, rows: Ints, options: SearchOptions, framing: Framing | None) -> None:
-        self._options, self._framing, parts, mirror = options, framing, options.parts, options.mirrors()
+    Args:
+        samples: Those of the query, with some before and after it.
+        rows: (people, T) the movement's rows in `samples`.
+        options: The search's options.
+        framing: Where in the frame a hit should be, if that matters.
+        body_weights: In place of `weights.BODY_WEIGHTS`.
+        layout_weights: In place of `weights.LAYOUT_WEIGHTS`.
+
+    Attributes:
+        people: 1 or 2.
+        length: T.
+        weights: (T,) how much each sample counts. They sum to 1.
+        assignments: The ways in which the query is laid over somebody, or over a pair.
+        probes: (T, mirrored, role, renamed, D) linear functions of `MotionFeatures.vectors`.
+        layout_probes: For a pair, (T, assignments, L) linear functions of `layout_vectors`. A perfect match
+            gets 1 from the best of these and of each role's `probes` together.
+
+    Raises:
+        Error: Nothing of the chosen parts is seen in the query.
+    """
+
+    def __init__(
+        self,
+        samples: Samples,
+        rows: Ints,
+        options: SearchOptions,
+        framing: Framing | None = None,
+        body_weights: Mapping[tuple[str, str], float] = BODY_WEIGHTS,
+        layout_weights: Mapping[str, float] = LAYOUT_WEIGHTS,
+    ) -> None:
+        self._options, self._framing = options, framing
         self.people, self.length = rows.shape
-        compared_parts(samples.poses[rows.ravel()], parts)  # refuses parts that cannot be seen
-        chosen = SELECTIONS[parts or "full"].astype(np.float32)
-        self._ways = readings(mirror, self.people)
-        seen = [
-            [(MotionFeatures(samples.showing(poses)), own) for poses, own in both]
-            for both in views(samples.poses, chosen, mirror)
+        self.assignments = assignments(options.mirrors(), self.people)
+        compared_parts(samples.poses[rows.ravel()], options.parts)  # refuses parts that cannot be seen
+        parts = SELECTIONS[options.parts or "full"].astype(np.float32)
+        variants = [
+            [(MotionFeatures(replace(samples, poses=poses)), own) for poses, own in namings]
+            for namings in _variants(samples.poses, parts, options.mirrors())
         ]
-        probes = [[[view.probe(person, own) for view, own in both] for person in rows] for both in seen]
+        probes = [
+            [[features.probe(person, own, body_weights) for features, own in namings] for person in rows]
+            for namings in variants
+        ]
         self.probes = np.ascontiguousarray(np.moveaxis(np.array(probes), 3, 0))
+
+        efforts = (variants[0][0][0].effort.T * parts).max(1)[rows]  # (people, T)
         if self.people == 2:
-            self._placings = query_placings(samples.poses, rows, self._ways)
-        efforts = (seen[0][0][0].effort.T * chosen).max(1)[rows]
-        shares = efforts.mean(1) + AT_REST
-        self.probes *= (self.people * shares / shares.sum())[:, None, None]
+            layout_share, role_shares = sum(layout_weights.values()), efforts.mean(1) + AT_REST
+            self.probes *= ((1 - layout_share) * role_shares / role_shares.sum())[:, None, None]
+            self.layout_probes = layout_share * layout_probes(
+                samples.poses, rows, self.assignments, layout_weights
+            )
         busy = efforts.max(0)
         weights = np.interp(busy, (0, busy.max() + 1e-2), (STILL_MOMENT, 1))
         self.weights = weights / weights.sum()
 
-    def matches(self, samples: Samples, everybody: bool = False) -> np.ndarray:
-        """A `MATCH` record wherever an alignment ends that is better than those that end beside it.
-
-        With `everybody`, a pair's movement is also tried on people who are alone in their shot.
-        """
+    def pairs_in(self, samples: Samples, everybody: bool) -> Pairs:
+        """Return what the query is aligned with: each pair, or else each sample with `NOBODY`."""
         if self.people == 1:
-            couples = Couples(np.arange(len(samples)), np.full(len(samples), NOBODY), samples.firsts)
-        else:
-            couples = Couples.among(samples.field("shot"), samples.ticks, samples.run_of, everybody)
-        present = np.append(samples.present, True)
-        shown = np.flatnonzero(present[couples.one] & present[couples.other])
-        if not len(shown):
-            return np.zeros(0, MATCH)
-        costs, starts = align(self._mismatches(samples, couples), self.weights, couples.firsts)
-        ends = dips(costs.min(0), couples.firsts)
-        way = costs[:, ends].argmin(0)
-        scores = np.clip(1 - costs[way, ends], 0, 1)
-        starts, ends = at_own_tempo(starts[way, ends], ends, self.length, couples.firsts)
-        middles = (starts + ends + 1) / 2
-        # The nearest tick with nobody lost.
-        at = shown[np.searchsorted((shown[:-1] + shown[1:]) / 2, middles)]
-        mirrored, swapped = np.array(self._ways)[way].T
-        lead, second = couples.cast(at, swapped)
-        pieces, matches = samples.pieces[samples.piece_of[lead]], np.zeros(len(ends), MATCH)
-        for name in ("file", "shot", "track"):
-            matches[name] = pieces[name]
-        matches["partner"] = np.append(samples.field("track"), 0)[second]
-        matches["start"] = samples.ticks[couples.one[starts]] / RATE
-        matches["end"] = np.minimum((samples.ticks[couples.one[ends]] + 1) / RATE, pieces["shot_end"])
-        matches["time"] = (matches["start"] + matches["end"]) / 2
-        for rows in (lead, np.where(second == NOBODY, lead, second)):
-            matches["time"] = samples.within_piece(rows, matches["time"])
-        if self._framing:
-            scores *= self._framing.factors(samples.poses[lead], pieces["file"])
-        matches["score"], matches["mirrored"] = scores, mirrored
-        allowed = has(flags_of(samples.poses[lead]), self._options.facing, self._options.size)
-        return long_enough(matches[(starts <= at) & (at <= ends) & allowed], self._options)
+            return Pairs(np.arange(len(samples)), np.full(len(samples), NOBODY), samples.starts_run)
+        return Pairs.among(samples.field("shot"), samples.numbers, samples.run_of, everybody)
 
-    def _mismatches(self, samples: Samples, couples: Couples) -> Iterator[Floats]:
-        """For each tick of the query, (readings, N)."""
+    def mismatches(self, samples: Samples, pairs: Pairs) -> Iterator[Floats]:
+        """Yield, for each query sample, its (assignments, pairs) mismatch: 0 for the very same."""
         vectors = MotionFeatures(samples).vectors()
-        placed = placing(samples.poses, couples.one, couples.other) if self.people == 2 else None
+        layouts = layout_vectors(samples.poses, pairs.one, pairs.other) if self.people == 2 else None
         step = max(BLOCK_VALUES // (len(samples) * self.probes[0, ..., 0].size), 1)
         for first in range(0, self.length, step):
             block = self.probes[first : first + step]
-            alike = (block.reshape(-1, len(vectors)) @ vectors).reshape(*block.shape[:-1], -1).max(3)
-            for tick, table in enumerate(alike, first):
-                if placed is None:
-                    yield 1 - table[:, 0]
+            products = (block.reshape(-1, len(vectors)) @ vectors).reshape(*block.shape[:-1], -1)
+            for number, scores in enumerate(products.max(3), first):
+                if layouts is None:
+                    yield 1 - scores[:, 0]
                 else:
-                    one, other = bodies(table, couples, self._ways)
-                    yield 1 - (1 - PLACING) / 2 * (one + other) - PLACING * self._placings[..., tick] @ placed
+                    one, other = pairs.role_scores(scores, self.assignments)
+                    yield 1 - one - other - self.layout_probes[number] @ layouts
+
+    def matches(self, samples: Samples, everybody: bool = False) -> np.ndarray:
+        """Return a `MATCH` record wherever an alignment ends that is better than those that end beside it.
+
+        Args:
+            samples: What is searched.
+            everybody: Whether a pair's movement is also tried on people who are alone in their shot.
+        """
+        pairs, present = self.pairs_in(samples, everybody), np.append(samples.present, True)
+        shown = np.flatnonzero(present[pairs.one] & present[pairs.other])
+        if not len(shown):
+            return np.zeros(0, MATCH)
+        costs, starts = align(self.mismatches(samples, pairs), self.weights, pairs.starts_run)
+        ends = local_minima(costs.min(0), pairs.starts_run)
+        best = costs[:, ends].argmin(0)
+        scores = np.clip(1 - costs[best, ends], 0, 1)
+        starts, ends = with_edges_in_tempo(starts[best, ends], ends, self.length, pairs.starts_run)
+        # A hit is shown by the sample nearest to its middle in which nobody is hidden.
+        middles = shown[np.searchsorted((shown[:-1] + shown[1:]) / 2, (starts + ends + 1) / 2)]
+        mirrored, swapped = np.array(self.assignments)[best].T
+        person, partner = pairs.in_role_order(middles, swapped)
+        matches = _records(samples, person, partner, pairs.one[starts], pairs.one[ends])
+        poses = samples.poses[person]
+        if self._framing:
+            scores *= self._framing.factors(poses, matches["file"])
+        matches["score"], matches["mirrored"] = scores, mirrored
+        allowed = has(flags_of(poses), self._options.facing, self._options.size)
+        return long_enough(matches[(starts <= middles) & (middles <= ends) & allowed], self._options)
+
+
+def _records(samples: Samples, person: Ints, partner: Ints, firsts: Ints, lasts: Ints) -> np.ndarray:
+    """Return `MATCH` records without scores, from the rows of their people and of their bounds."""
+    pieces, matches = samples.pieces[samples.piece_of[person]], np.zeros(len(person), MATCH)
+    for name in ("file", "shot", "track"):
+        matches[name] = pieces[name]
+    matches["partner"] = np.append(samples.field("track"), 0)[partner]
+    matches["start"] = samples.numbers[firsts] / RATE
+    matches["end"] = np.minimum((samples.numbers[lasts] + 1) / RATE, pieces["shot_end"])
+    matches["time"] = (matches["start"] + matches["end"]) / 2
+    for rows in (person, np.where(partner == NOBODY, person, partner)):
+        matches["time"] = samples.within_piece(rows, matches["time"])
+    return matches
