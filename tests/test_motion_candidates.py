@@ -31,8 +31,8 @@ def library(tmp_path_factory):
     with Library(tmp_path_factory.mktemp("large") / "large.db") as library, library.store.writing():
         files, tracks, steps = Files(library.store), StoredTracks(library.store), np.arange(FRAMES)
         for film in range(FILMS):
-            survey = MediaInfo((640, 360), SHOTS * FRAMES / RATE, RATE)
-            file = files.place(library.path.with_name(f"{film}.mp4"), IMPORTED, str(film), survey, False)
+            info = MediaInfo((640, 360), SHOTS * FRAMES / RATE, RATE)
+            file = files.place(library.path.with_name(f"{film}.mp4"), IMPORTED, str(film), info, False)
             for shot in range(SHOTS):
                 times, end = (shot * FRAMES + steps) / RATE, (shot + 1) * FRAMES / RATE
                 people = [wandering(random, figures, x) for x in (200, random.uniform(300, 500))]

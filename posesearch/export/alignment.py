@@ -40,7 +40,7 @@ GRID, GRID_ROUNDS = 25, 3  # places tried along each axis, and how often that gr
 
 @dataclass(frozen=True)
 class Subject:
-    """Whom one clip is aligned on.
+    """The person or people on whom one clip of a match cut is aligned.
 
     Attributes:
         size: The source's width and height, in which pixels the poses are.
@@ -198,7 +198,7 @@ def _best_placement(views: Sequence[_BodyView], canvas: Ints) -> tuple[float, Fl
     )
 
     def costs(torso: float, places: Floats) -> Floats:
-        """(G, G) over G places across and G down. Each axis is worked out alone, in (G, N, 2) arrays."""
+        """Return (G, G) costs over G places across and G down, working out each axis alone."""
         own_torsos = np.minimum(torso, MAX_ZOOM / scales)
         extents = canvas / own_torsos[:, None]
         low = -places[:, None] * extents

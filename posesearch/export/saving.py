@@ -61,7 +61,7 @@ SUFFIXES = tuple(FORMATS)
 
 @dataclass(frozen=True)
 class Export:
-    """What an export wrote.
+    """The outcome of an export.
 
     Attributes:
         path: The file or folder that was asked for.

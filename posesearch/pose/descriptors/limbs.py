@@ -138,6 +138,7 @@ class Limbs(Descriptor):
         return self._given or Statistics.read(files(__package__) / "limbs.npz")
 
     def describe(self, poses: Poses) -> Floats:
+        """Return an (N, D) vector for each pose: the harmonics of its measures, faded by their visibility."""
         bodies = Bodies(poses)
         angles = bodies.phases()[MEASURE_OF]
         angles *= HARMONIC_OF[:, None]
