@@ -181,6 +181,24 @@ def test_poses_in_the_stored_pixels_of_an_anamorphic_video_are_stretched_with_it
     np.testing.assert_allclose(neck, [people_in(0)[1][POINT["neck"], :2] * [1.5, 1]], atol=1)
 
 
+@pytest.mark.parametrize("numbers", [range(20), range(24), range(1, 25)], ids=["decoded", "clock", "ffmpeg"])
+def test_frames_after_a_gap_get_their_own_poses_however_they_were_counted(tmp_path, numbers):
+    with av.open(tmp_path / "gap.mkv", "w") as output:
+        stream = output.add_stream("ffv1", RATE, width=SIZE[0], height=SIZE[1])
+        for tick in [*range(10), *range(14, 24)]:
+            frame = av.VideoFrame.from_ndarray(np.full((180, 320, 3), 90, np.uint8))
+            frame.pts = tick
+            output.mux(stream.encode(frame))
+        output.mux(stream.encode())
+    with Library() as library:
+        library.index(
+            tmp_path / "gap.mkv", keypoints=write(tmp_path, results(lambda n: {"frame": n}, numbers))
+        )
+        wrist = library.people(tmp_path / "gap.mkv", 21 / RATE)[0].pose.at("left_wrist")
+        assert library.info()["poses"] == 40
+    np.testing.assert_allclose(wrist, [people_in(numbers[-3])[0][POINT["left_wrist"], :2]], atol=0.2)
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [

@@ -116,7 +116,8 @@ def import_video(catalog: Catalog, source: Path, video: Path, progress: Callable
         return report
 
     timeline = _read_timeline(video, info, report, progress)
-    frames = _video_frames(keypoints, source, video, len(timeline.clock) - 1)
+    frames = _video_frames(keypoints, source, video, np.rint(timeline.clock[:-1] * info.rate).astype(int))
+    poses, tracks, frames = poses[frames >= 0], keypoints.tracks[frames >= 0], frames[frames >= 0]
     step = int(np.median(np.diff(keypoints.listed))) if len(keypoints.listed) > 1 else 1
     with catalog.store.writing():
         catalog.record_estimator(KEYPOINTS)
@@ -126,7 +127,7 @@ def import_video(catalog: Catalog, source: Path, video: Path, progress: Callable
             start, end = timeline.clock[[first, after]].tolist()
             shot = catalog.tracks.add_shot(file.id, Shot(start, end, []))
             rows = slice(*np.searchsorted(frames, [first, after]))
-            for pieces in link(poses[rows], frames[rows], keypoints.tracks[rows], step, timeline.clock):
+            for pieces in link(poses[rows], frames[rows], tracks[rows], step, timeline.clock):
                 catalog.tracks.add_track(file.id, shot, pieces)
         catalog.tracks.advance(file.id, None, None, timeline.damage)
         catalog.store.insert("settings", name=setting, value=checksum)
@@ -164,10 +165,23 @@ def _read_timeline(
     return Timeline(np.array([*times, times[-1] + 1 / info.rate]), [*cuts, len(times)], damage)
 
 
-def _video_frames(keypoints: VideoKeypoints, source: Path, video: Path, count: int) -> Ints:
-    """Return each pose's frame in a video of so many frames, counted from 0."""
-    first, last = keypoints.listed[[0, -1]]
-    base = int(keypoints.counts_from_one or (first > 0 and last == count))
+def _video_frames(keypoints: VideoKeypoints, source: Path, video: Path, ticks: Ints) -> Ints:
+    """Return each pose's position among a video's frames, or -1 if it is of none.
+
+    OpenCV counts the frames that it decodes. ffmpeg counts by the clock, repeating a frame where the video
+    starts late or has a gap. The last number tells which was done.
+
+    Args:
+        keypoints: The poses.
+        source: Their file, for messages.
+        video: The video, for messages.
+        ticks: The time of each of its frames, in frames at its usual rate.
+    """
+    (first, last), count, all_ticks = keypoints.listed[[0, -1]], len(ticks), ticks[-1] + 1
+    base = int(keypoints.counts_from_one or (first > 0 and last in (count, all_ticks)))
+    if last - base + 1 == all_ticks != count:
+        frames = np.searchsorted(ticks, keypoints.frames - base)
+        return np.where(ticks[frames] == keypoints.frames - base, frames, -1)
     if last - base >= count + EXTRA_FRAMES:
         raise Error(
             f"{source} has poses for frame {last}, but {video} has only {count} frames; "

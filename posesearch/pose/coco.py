@@ -5,7 +5,6 @@ import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import compress
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple
 
@@ -118,8 +117,9 @@ def people_of(path: Path, document: dict[str, Any]) -> People:
         raise Error(f"{path} gives positions as shares of the picture; give them in pixels")
     if left_out := int((landmarks[~usable, :, 3] > 0).any(1).sum()):
         log.info("Left out %d of the people in %s, who have no shoulder marked", left_out, path.name)
-    poses = Poses.from_landmarks(_completed(landmarks[usable]))
-    return People(poses, np.array(images)[usable], list(compress(annotations, usable.tolist())))
+    rows = np.flatnonzero(usable)
+    poses = Poses.from_landmarks(_completed(landmarks[rows]))
+    return People(poses, np.array(images)[rows], [annotations[row] for row in rows])
 
 
 def frame_key(entry: dict[str, Any]) -> str | None:
