@@ -1,23 +1,32 @@
-"""Measure the search for movements.
+"""Measure the searches for movements and for pairs.
 
-python benchmarks/motion.py signals FOLDER     mean AP on drawn arm signals
-python benchmarks/motion.py scale DATA FOLDER  time and recall on 100 synthetic hours
+\b
+python benchmarks/motion.py signals FOLDER      mean AP on drawn arm signals
+python benchmarks/motion.py scale DATA FOLDER   time and recall on 100 synthetic hours
+python benchmarks/motion.py crowds DATA FOLDER  the same for pairs and for a few films, with several people
+
+DATA holds `flic/keypoints.json` and `lsp/keypoints.json`, from which synthetic.py makes up tracks. The
+libraries are kept in FOLDER. fit_motion.py measures on filmed clips.
 """
 
 import csv
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import click
 import numpy as np
 from signals import write_signals
 from synthetic import Bodies, add_films
 
-from posesearch import Library, Person
+from posesearch import Hit, Hits, Library, Person
+from posesearch.query import engine
 from posesearch.query.motion.movement import Movement, as_tracks
 from posesearch.query.motion.resampling import RATE, resample
 
-KEYS_AN_HOUR = 23_700  # in a synthetic library
+KEYS_AN_HOUR = 23_700  # for each person in view, in a synthetic library
 TOP = 20
 QUERY_SECONDS = 2.0
 
@@ -49,15 +58,50 @@ def signals(folder: Path, people: int, seed: int) -> None:
         click.echo(f"{label:12} {value:5.1f}")
 
 
-def queries(data: Path, count: int) -> list[Movement]:
-    """Movements that are in no library, by people who show at least one arm."""
-    ticks, found = round(QUERY_SECONDS * RATE), []
-    for shot in Bodies(data, seed=0).shots(200 * count):
+def movements(data: Path, count: int, people: int) -> list[Movement]:
+    """Movements that are in no library, by people who each show at least one whole arm."""
+    length, found = round(QUERY_SECONDS * RATE), []
+    for shot in Bodies(data, seed=0, people=people).shots(20_000):
         samples = resample(as_tracks([shot]))
-        if len(samples) >= ticks + 10 and samples.poses.visibility[0, 1:5].any():
-            rows = np.arange(ticks)[None] + 5
-            found.append(Movement(Path(), 0, QUERY_SECONDS, 1, [Person(samples.poses)], samples, rows))
-    return found[:count]
+        starts = np.flatnonzero(samples.starts_run)
+        if len(starts) == people and len(samples) >= people * (length + 10):
+            rows = starts[:, None] + 5 + np.arange(length)
+            if samples.poses[starts].visibility[:, 3:5].any(1).all():
+                shown = [Person(samples.poses, row) for row in rows[:, length // 2]]
+                found.append(Movement(Path(), 0, QUERY_SECONDS, 1, shown, samples, rows))
+        if len(found) == count:
+            break
+    return found
+
+
+def is_among(wanted: Hit, hits: Hits) -> bool:
+    """Whether one of the hits shows that moment, and scores as well."""
+    return any(
+        hit.path == wanted.path and hit.start <= wanted.time <= hit.end and hit.score > wanted.score - 0.005
+        for hit in hits
+    )
+
+
+def measure(name: str, searches: list[Callable[[], Hits]], recall: bool) -> None:
+    """Print the time of some warm searches, and how many of their exact best hits they find."""
+    for search in searches:  # brings the index from the disk into memory
+        search()
+    results, times = [], []
+    for search in searches:
+        before = time.perf_counter(), time.process_time()
+        results.append(search())
+        times.append((time.perf_counter() - before[0], time.process_time() - before[1]))
+    wall, cpu = 1000 * np.median(times, 0)
+    line = f"{name:28} median {wall:4.0f} ms, {cpu:4.0f} ms of CPU"
+    if recall:
+        with patch.object(engine, "EXACT_KEYS", 2**40):
+            found = [
+                is_among(one, hits)
+                for search, hits in zip(searches, results, strict=True)
+                for one in search()
+            ]
+        line += f", {np.mean(found):.1%} of the exact top {TOP}"
+    click.echo(line)
 
 
 @main.command()
@@ -65,33 +109,51 @@ def queries(data: Path, count: int) -> list[Movement]:
 @click.argument("folder", type=Path)
 @click.option("--hours", default=100.0, show_default=True)
 @click.option("--count", default=10, show_default=True, help="Queries.")
-@click.option("--recall/--no-recall", default=True, help="It takes about 12 s a query.")
-def scale(data: Path, folder: Path, hours: float, count: int, recall: bool) -> None:
-    """Compare each query's best hits with those of aligning it with every track."""
+@click.option("--recall/--no-recall", default=True, help="It aligns each query with every track.")
+@click.option("--rebuild", is_flag=True, help="Delete the motion index, to time its building.")
+def scale(data: Path, folder: Path, hours: float, count: int, recall: bool, rebuild: bool) -> None:
+    """Search for one person's movement."""
     with Library(folder / f"{hours:g}-hours.db") as library:
         if library.empty:
             add_films(library, Bodies(data, seed=1), round(hours * KEYS_AN_HOUR))
-        movements = queries(data, count)
-        for movement in movements:  # builds the vector files, and brings them from the disk into memory
-            library.query_motion(movement)
-        results, times = [], []
-        for movement in movements:
-            before = time.perf_counter(), time.process_time()
-            results.append(library.query_motion(movement, top=TOP))
-            times.append((time.perf_counter() - before[0], time.process_time() - before[1]))
-        wall, cpu = 1000 * np.median(times, 0)
-        click.echo(f"{library.info()['seconds'] / 3600:.0f} hours: median {wall:.0f} ms, {cpu:.0f} ms of CPU")
-        if not recall:
-            return
-        shares = []
-        for movement, hits in zip(movements, results, strict=True):
-            exact = library.query_motion(movement, top=None)[:TOP]
-            found = [
-                any(hit.path == one.path and hit.start <= one.time < hit.end for hit in hits) for one in exact
-            ]
-            shares.append(np.mean(found))
-            click.echo(f"{shares[-1]:.0%} of the exact top {TOP}")
-        click.echo(f"mean: {np.mean(shares):.1%}")
+        for path in library.cache_folder.glob("motion-*/*") if rebuild else ():
+            path.unlink()
+        searches = [partial(library.query_motion, each, top=TOP) for each in movements(data, count, 1)]
+        before = time.perf_counter(), time.process_time()
+        searches[0]()
+        wall, cpu = time.perf_counter() - before[0], time.process_time() - before[1]
+        click.echo(f"{'the first search':28} {wall:.1f} s, {cpu:.1f} s of CPU")
+        measure(f"{library.info()['seconds'] / 3600:.0f} hours", searches, recall)
+
+
+@main.command()
+@click.argument("data", type=Path)
+@click.argument("folder", type=Path)
+@click.option("--keys", default=600_000, show_default=True, help="Key poses in the library.")
+@click.option("--count", default=10, show_default=True, help="Queries.")
+@click.option("--recall/--no-recall", default=True, help="It scores every track for each query.")
+def crowds(data: Path, folder: Path, keys: int, count: int, recall: bool) -> None:
+    """Search for pairs and movements: in all films, in a fifth of them by `where`, and in one film."""
+    with Library(folder / f"crowds-{keys}.db") as library:
+        if library.empty:
+            add_films(library, Bodies(data, seed=1, people=3), keys)
+        films = [file.path for file in library.catalog.files.all()]
+        rows = [f"{film.name},{number % 5}" for number, film in enumerate(films)]
+        (folder / "facts.csv").write_text("\n".join(["file,fifth", *rows]), encoding="utf-8")
+        library.tag(folder / "facts.csv")
+        alone, pairs = movements(data, count, 1), movements(data, count, 2)
+        kinds = {
+            "a pair": [partial(library.query_together, pair.people) for pair in pairs],
+            "a pair's movement": [partial(library.query_motion, pair) for pair in pairs],
+            "a movement": [partial(library.query_motion, each) for each in alone],
+        }
+        for kind, searches in kinds.items():
+            for scope, options in {
+                "": {},
+                ", where": {"where": "fifth=0"},
+                ", film": {"films": films[1]},
+            }.items():
+                measure(kind + scope, [partial(search, top=TOP, **options) for search in searches], recall)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ MIN_COARSE_KEYS = 20_000  # key poses; below this, reading every 8-bit vector ta
 LISTS, MIN_PROBED_LISTS = 256, 24  # that the coarse index has, and that a search visits at least
 # How far above its centre a list's best vector may score, and is likely to, in standard deviations.
 UPPER_DEVIATIONS, LIKELY_DEVIATIONS = 25.0, 4.0
+DECODED_ROWS = 1024  # vectors that are turned into floats at a time; they stay in the cache
 
 
 def principal_axes(centred: Floats) -> Floats:
@@ -92,4 +93,10 @@ def products(fine: Any, rows: Ints, weights: Floats) -> Floats:
 
     codes = faiss.rev_swig_ptr(fine.codes.data(), fine.ntotal * fine.d).reshape(-1, fine.d)
     low, span = faiss.vector_to_array(fine.sq.trained).reshape(2, -1)
-    return (weights * span / 255) @ codes[rows].astype(np.float32).T + (weights @ (low + span / 510))[:, None]
+    scaled = np.asarray(weights * span / 255, np.float32)
+    values = np.empty((len(weights), len(rows)), np.float32)
+    for first in range(0, len(rows), DECODED_ROWS):
+        block = slice(first, first + DECODED_ROWS)
+        np.matmul(scaled, codes.take(rows[block], 0).astype(np.float32).T, out=values[:, block])
+    values += (weights @ (low + span / 510))[:, None]
+    return values

@@ -4,6 +4,7 @@ import secrets
 import time
 import zipfile
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from functools import cached_property, partial
@@ -29,7 +30,7 @@ from posesearch.pose.poses import Flags, Floats, Ints
 from posesearch.pose.tracks import Tracks, ranges
 
 SAMPLE_VALUES, SAMPLE_KEYS = 16_000_000, 16_000  # the most on which axes and quantisers are trained
-BLOCK_VALUES = 4_000_000  # numbers that are described at a time
+BLOCK_VALUES = 1_000_000  # numbers that are described at a time
 SCAN_ROWS = 2048  # vectors that a scan reads at a time; they stay in the cache
 BLOCK_KEYS = 8192  # key poses in a `Block`
 SCANNED_UP_TO = 50_000  # chosen key poses; scanning so many takes as long as asking the coarse index
@@ -157,13 +158,21 @@ class Shard:
         sample = projected(sample - mean, axes)
         indexes = trained_indexes(sample, sizes[:, 1].sum())
         added = []
-        for block, vectors in _vector_blocks(tracks, descriptor, sizes, dimensions):
+
+        def add(block: Tracks, vectors: Floats) -> None:
             vectors, first = projected(vectors - mean, axes), indexes[0].ntotal
             for index in indexes:
                 index.add(vectors)
             errors = np.linalg.norm(indexes[0].reconstruct_n(first, len(vectors)) - vectors, axis=1)
             added.append(Summaries.of(block, errors + (np.inf if len(axes) else 0)))
-            advance(len(vectors))
+
+        with ThreadPoolExecutor(1) as thread:  # one block is quantised while the next is read and described
+            adding: Future[None] = thread.submit(lambda: None)
+            for block, vectors in _vector_blocks(tracks, descriptor, sizes, dimensions):
+                adding.result()
+                adding = thread.submit(add, block, vectors)
+                advance(len(vectors))
+            adding.result()
         summaries, moments = Summaries.join(added), list_moments(indexes, sample)
         arrays = vars(summaries) | {"mean": mean, "axes": axes, "moments": moments}
         name = secrets.token_hex(8)
