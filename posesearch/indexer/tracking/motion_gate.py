@@ -23,15 +23,19 @@ FLOW_MARGIN = 1.0  # torso lengths of the image that are cut out around a small 
 MAX_DRIFT = 0.16
 BODY_WEIGHT = 0.2  # a body that moves as a whole interpolates well
 RESIDUAL_WEIGHT = 1 / 250  # for each grey level that the flow leaves unexplained, as in a blurred limb
-HAND_WEIGHT = 10.0  # a raised hand that moves by itself may be waving, which is small and quick
 WHOLE_FIGURE_URGENCY = 6.0  # dancers and athletes are filmed whole, and their peaks are brief
-HAND_REACH = 0.25  # forearms
 LONGEST_REST = 3.0  # seconds
 STILL = 0.06  # under this drift the last pose still holds
 
+# A raised hand that moves while its body rests may be waving, which is small and quick: it needs every step.
+MIN_HAND_FLOW, MIN_HAND_STEP = 0.02, 0.03  # torso lengths by the flow, and between two poses
+BODY_JITTER, MAX_BODY_SPEED = 0.015, 0.08  # torso lengths, and torso lengths a second more
+BELOW_ELBOW, BELOW_NECK = 0.05, 0.55  # torso lengths: the lowest that a raised wrist may be
+HAND_REACH = 0.25  # forearms beyond the wrist
+
 BUST = points("nose", "neck", "left_shoulder", "right_shoulder")
-ELBOWS, WRISTS, KNEES, ANKLES = (
-    points(f"left_{name}", f"right_{name}") for name in ("elbow", "wrist", "knee", "ankle")
+ELBOWS, WRISTS, FINGERS, KNEES, ANKLES = (
+    points(f"left_{name}", f"right_{name}") for name in ("elbow", "wrist", "index", "knee", "ankle")
 )
 LIMB_JOINTS = [*ELBOWS, *WRISTS, *KNEES, *ANKLES]
 
@@ -42,34 +46,37 @@ class MotionGate:
     Args:
         frame: The frame in which they were posed.
         pose: That pose, in displayed pixels.
+        earlier: The gate of their pose before that one, if they had one.
     """
 
-    def __init__(self, frame: Frame, pose: Poses) -> None:
+    def __init__(self, frame: Frame, pose: Poses, earlier: "MotionGate | None" = None) -> None:
         self._pose, self._posed_at, self._frame = pose, frame.time, frame
         self._torso = float(pose.torso_length[0])
-        table = pose.points[0]
-        is_raised = (table[WRISTS, 3] >= SEEN) & (table[WRISTS, 1] < table[ELBOWS, 1] + self._torso / 5)
-        # Not every estimator gives fingers, so a hand is taken to lie a little beyond its wrist.
-        hands = (table[WRISTS, :2] + HAND_REACH * (table[WRISTS, :2] - table[ELBOWS, :2]))[is_raised]
-        self._start = self._places = np.vstack([table[BUST + LIMB_JOINTS, :2], hands]).astype(np.float32)
-        self._limb_weights = np.minimum(table[LIMB_JOINTS, 3] / SEEN, 1) ** 2
         self._urgency = WHOLE_FIGURE_URGENCY if is_whole_figure(pose) else 1.0
+        table, raised = pose.points[0], _raised_hands(pose)
+        wrists, elbows = table[WRISTS, :2][raised], table[ELBOWS, :2][raised]
+        hands = wrists + HAND_REACH * (wrists - elbows)  # not every estimator gives fingers
+        self._start = self._places = np.vstack([table[BUST + LIMB_JOINTS, :2], hands])
+        self._limb_weights = np.minimum(table[LIMB_JOINTS, 3] / SEEN, 1) ** 2
         self._residuals = np.zeros(len(LIMB_JOINTS))
-        self._hand_travel = 0.0
-        self._shift = np.zeros(2)
-        self._drift = 0.0
+        self._shift, self._drift = np.zeros(2), 0.0
+        self._is_waving = False
+        if earlier is not None:
+            moved = (table - earlier._pose.points[0])[:, :2]
+            hand_points = [point for point in np.array([WRISTS, FINGERS])[:, raised].flat if table[point, 3]]
+            seconds = frame.time - earlier._posed_at
+            self._is_waving = self._waves(moved[hand_points], moved[BUST], seconds, MIN_HAND_STEP)
 
     def advance(self, frame: Frame) -> None:
         """Follow the joints into the next analysed frame."""
         bust, limbs = slice(len(BUST)), slice(len(BUST), len(BUST) + len(LIMB_JOINTS))
         steps, residuals = _flow(self._frame, frame, self._places, self._torso)
+        seconds = frame.time - self._frame.time
+        self._is_waving |= self._waves(steps[limbs.stop :], steps[bust], seconds, MIN_HAND_FLOW)
         self._frame, self._places = frame, self._places + steps
         moved = self._places - self._start
         self._shift = moved[bust].mean(0)
         self._residuals += residuals[limbs]
-        body_step = steps[bust].mean(0)
-        hand_step = np.hypot(*(steps[limbs.stop :] - body_step).T).max(initial=0)
-        self._hand_travel += max(hand_step - 2 * np.hypot(*body_step), 0)
         limb_drift = np.hypot(*(moved[limbs] - self._shift).T) / self._torso
         self._drift = float(
             ((limb_drift + RESIDUAL_WEIGHT * self._residuals) * self._limb_weights).max()
@@ -89,8 +96,23 @@ class MotionGate:
     def is_due(self, urgency: float = 1.0) -> bool:
         """Return whether a new pose is needed. An `urgency` of 2 asks for one at half the drift."""
         seconds = abs(self._frame.time - self._posed_at)
-        drift = max(self._drift, HAND_WEIGHT * self._hand_travel / self._torso)
-        return seconds > LONGEST_REST or urgency * self._urgency * drift * seconds > MAX_DRIFT
+        has_drifted = urgency * self._urgency * self._drift * seconds > MAX_DRIFT
+        return has_drifted or self._is_waving or seconds > LONGEST_REST
+
+    def _waves(self, hands: Floats, bust: Floats, seconds: float, least: float) -> bool:
+        """Return whether the (N, 2) steps of hands pass `least` torso lengths while the bust rests."""
+        if not len(hands):
+            return False
+        body = bust.mean(0)
+        rests = np.hypot(*body) < self._torso * (BODY_JITTER + MAX_BODY_SPEED * abs(seconds))
+        return bool(rests and np.hypot(*(hands - body).T).max() > least * self._torso)
+
+
+def _raised_hands(pose: Poses) -> Flags:
+    """Return (2,) whether each hand is held up as for a signal: by somebody whose elbows are both in view."""
+    table, torso = pose.points[0], pose.torso_length[0]
+    lowest = np.minimum(table[ELBOWS, 1] + BELOW_ELBOW * torso, pose.at("neck")[0, 1] + BELOW_NECK * torso)
+    return (table[WRISTS, 3] >= SEEN) & (table[ELBOWS, 3].min() >= SEEN) & (table[WRISTS, 1] < lowest)
 
 
 def is_whole_figure(pose: Poses) -> bool:

@@ -192,7 +192,8 @@ class Tracker:
                     (tracklet.held_until, tracklet.pose), (analysed.number, pose), others
                 )
                 analysed.detections.append(Detection(pose, tracklet=tracklet.number, in_between=in_between))
-                remaining.append(Tracklet.posed(tracklet.number, pose, frame, analysed.number))
+                gate = MotionGate(frame, pose, tracklet.gate)
+                remaining.append(Tracklet(tracklet.number, gate, pose, analysed.number))
         return remaining
 
     def _follow(self, frame: Frame, others: Poses, people: Poses) -> list[Poses]:
