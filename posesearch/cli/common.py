@@ -73,7 +73,8 @@ format_option = click.option(
 estimator_option = click.option(
     "--estimator",
     type=ESTIMATOR,
-    help="neural, pictorial or poselet. [default: the library's own, else neural]",
+    help="neural, rtmpose, pictorial, poselet, or a folder with an estimator.toml. "
+    "[default: the library's own, else neural]",
 )
 where_option = click.option(
     "--where",

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     "estimators",
     multiple=True,
     type=common.ESTIMATOR,
-    help="neural, pictorial or poselet; repeatable for PCP. [default: the library's own, else neural]",
+    help="As for `index`; repeatable for PCP. [default: the library's own, else neural]",
 )
 @click.option(
     "--descriptor",

@@ -94,7 +94,8 @@ def hits_of(store: Store, matches: np.ndarray, moving: bool = False) -> list[Hit
 def _people_of(store: Store, files: dict[int, File], matches: np.ndarray, role: str) -> dict[int, Person]:
     """Return the person whose track a field of the matches names, by the match's row."""
     order = np.lexsort((matches["time"], matches["file"]))
-    order, people = order[matches[role][order] > 0], {}
+    order = order[matches[role][order] > 0]
+    people: dict[int, Person] = {}
     for first in range(0, len(order), BATCH):
         rows = order[first : first + BATCH]
         lookups, found = _look_up(store, files, *(matches[name][rows] for name in ("file", "time", role)))

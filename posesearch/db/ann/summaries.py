@@ -50,7 +50,7 @@ class Summaries:
             np.maximum.reduceat(errors, np.cumsum(keys) - keys),
             np.bincount(views >> 16),
             views.astype(np.uint16),
-            np.bincount(view_of, tracks.seconds),
+            np.bincount(view_of, tracks.seconds).astype(float),
         )
 
     @classmethod
