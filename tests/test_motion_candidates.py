@@ -10,10 +10,16 @@ from posesearch.demo.scenes import figure
 from posesearch.media import MediaInfo
 from posesearch.pose.named import named_poses
 from posesearch.pose.poses import Poses
+from posesearch.pose.skeleton import points
 from posesearch.pose.tracks import Piece, Shot
 from posesearch.query import engine
+from posesearch.query.motion.candidates import PersonCandidates
+from posesearch.query.motion.search import MotionScorer
+from posesearch.query.pairs.search import PairScorer
+from posesearch.query.refinement import CANDIDATE
 
 FILMS, SHOTS, KEYS, FRAMES_A_KEY, RATE = 3, 110, 25, 3, 25
+LEGS = points("left_knee", "right_knee", "left_ankle", "right_ankle")
 FRAMES = (KEYS - 1) * FRAMES_A_KEY + 1
 
 
@@ -36,6 +42,7 @@ def library(tmp_path_factory):
             for shot in range(SHOTS):
                 times, end = (shot * FRAMES + steps) / RATE, (shot + 1) * FRAMES / RATE
                 people = [wandering(random, figures, x) for x in (200, random.uniform(300, 500))]
+                people[1].points[:, LEGS, 3] = 0  # the second is framed above the knees
                 pieces = [Piece(times, steps / FRAMES_A_KEY, keys, end) for keys in people]
                 tracks.add_shot(file.id, Shot(times[0], end, pieces))
             tracks.advance(file.id, None, None, None)
@@ -43,16 +50,50 @@ def library(tmp_path_factory):
         yield library
 
 
-@pytest.mark.parametrize(
-    ("search", "ending"),
-    [("query_motion", "@3.2-5.2#1"), ("query_motion", "@3.2-5.2#1+2"), ("query_together", "@3.5#1+2")],
-)
-@pytest.mark.parametrize("films", [None, ("1.mp4", "2.mp4")])
-def test_candidates_give_the_best_hits_of_an_exhaustive_search(library, search, ending, films, monkeypatch):
-    ref = f"{library.path.with_name('0.mp4')}{ending}"
-    films = films and [library.path.with_name(name) for name in films]
-    exact = getattr(library, search)(ref, top=None, films=films)
-    monkeypatch.delattr(engine, "_exhaustive")
-    quick = getattr(library, search)(ref, top=5, films=films)
-    assert [hit.ref for hit in quick] == [hit.ref for hit in exact[:5]]
-    assert [hit.score for hit in quick] == pytest.approx([hit.score for hit in exact[:5]], abs=0.01)
+SEARCHES = [("query_motion", "@3.2-5.2#1"), ("query_motion", "@3.2-5.2#1+2"), ("query_together", "@3.5#1+2")]
+
+
+@pytest.fixture
+def both_ways(library, monkeypatch):
+    """Gives a search's exact hits, and those from candidates alone, with no falling back to the former."""
+
+    def search(method, ending, top, **options):
+        ref = f"{library.path.with_name('0.mp4')}{ending}"
+        exact = getattr(library, method)(ref, top=None, **options)[:top]
+        monkeypatch.delattr(engine, "_exhaustive")
+        monkeypatch.setattr(engine, "KEYS_A_CANDIDATE", 1)
+        return exact, getattr(library, method)(ref, top=top, **options)
+
+    return search
+
+
+@pytest.mark.parametrize(("method", "ending"), SEARCHES)
+@pytest.mark.parametrize("films", [None, ("2.mp4",)])
+def test_candidates_give_the_best_hits_of_an_exhaustive_search(library, both_ways, method, ending, films):
+    exact, quick = both_ways(method, ending, 20, films=films and [library.path.with_name(n) for n in films])
+    assert [hit.score for hit in quick] == pytest.approx([hit.score for hit in exact], abs=0.002)
+    assert [hit.ref for hit in quick[:5]] == [hit.ref for hit in exact[:5]]
+
+
+@pytest.mark.parametrize(("method", "ending"), SEARCHES)
+def test_a_search_goes_on_until_the_rest_cannot_enter_the_list(both_ways, method, ending, monkeypatch):
+    for scorer in (MotionScorer, PairScorer):
+        monkeypatch.setattr(scorer, "first_round", lambda self, top: top)
+    exact, quick = both_ways(method, ending, 20)
+    assert [hit.score for hit in quick] == pytest.approx([hit.score for hit in exact], abs=0.002)
+
+
+@pytest.mark.parametrize(("method", "ending"), SEARCHES[1:])
+def test_a_partner_need_not_meet_the_conditions(both_ways, method, ending):
+    exact, quick = both_ways(method, ending, 3, size="full")
+    assert len(exact) == 3
+    assert [hit.ref for hit in quick] == [hit.ref for hit in exact]
+
+
+def test_a_movement_finds_its_own_stretch_first_whatever_the_index_suggests(both_ways, monkeypatch):
+    def elsewhere(self, count):
+        return np.zeros(0, CANDIDATE), -np.inf
+
+    monkeypatch.setattr(PersonCandidates, "more", elsewhere)
+    _, (hit,) = both_ways(*SEARCHES[0], 1)
+    assert (hit.path.name, hit.start, hit.end, hit.score) == pytest.approx(("0.mp4", 3.2, 5.2, 1), abs=1e-3)

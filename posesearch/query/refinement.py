@@ -13,6 +13,7 @@ from posesearch.query.ranking import MATCH, by_score
 
 # A range of time in one track that may hold a hit, with its rough score. A pair has one for each person.
 CANDIDATE = np.dtype([("track", "i8"), ("shot", "i8"), ("start", "f8"), ("end", "f8"), ("rough", "f8")])
+NO_CANDIDATES = np.zeros(0, CANDIDATE)
 JUDGED_HITS = 20  # the best so many hits tell how far a rough score may be too low
 
 
@@ -23,11 +24,18 @@ class Refinement:
         store: The library.
         scope: What is searched.
         rank: Gives the `MATCH` records of some piece ids, given the `CANDIDATE` records that lie in them.
+        seeds: `CANDIDATE` records that join the first round.
     """
 
-    def __init__(self, store: Store, scope: Scope, rank: Callable[[Ints, np.ndarray], np.ndarray]) -> None:
+    def __init__(
+        self,
+        store: Store,
+        scope: Scope,
+        rank: Callable[[Ints, np.ndarray], np.ndarray],
+        seeds: np.ndarray = NO_CANDIDATES,
+    ) -> None:
         self._store, self._scope, self._rank = store, scope, rank
-        self._candidates, self._matches = np.zeros(0, CANDIDATE), np.zeros(0, MATCH)
+        self._seeds, self._candidates, self._matches = seeds, NO_CANDIDATES, np.zeros(0, MATCH)
 
     def add(self, new: np.ndarray, next_rough: float | None) -> Round:
         """Score more candidates, together with the earlier ones of their shots.
@@ -40,6 +48,7 @@ class Refinement:
             The matches of all rounds. The bound is `next_rough`, plus the most by which a rough score was
             too low among the best hits.
         """
+        new, self._seeds = np.append(self._seeds, new), NO_CANDIDATES
         self._candidates = np.append(self._candidates, new)
         affected = self._candidates[np.isin(self._candidates["shot"], new["shot"])]
         found = [self._matches[~np.isin(self._matches["shot"], new["shot"])]]

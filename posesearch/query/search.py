@@ -29,7 +29,6 @@ from posesearch.query.framing import Framing
 from posesearch.query.motion.descriptor import MotionDescriptor
 from posesearch.query.motion.movement import Movement, movement_in, movement_ref
 from posesearch.query.motion.search import MotionScorer
-from posesearch.query.motion.template import Template
 from posesearch.query.pairs.search import PairScorer
 from posesearch.query.people import hits_of
 from posesearch.query.pose_search import PoseScorer
@@ -141,8 +140,8 @@ def scorer_for(catalog: Catalog, query: Query, scope: Scope) -> Scorer:
     options = scope.options
     framing = Framing.of(catalog, query.people) if options.framing else None
     if isinstance(query, MotionQuery):
-        template = Template(query.movement.samples, query.movement.rows, options, framing)
-        return MotionScorer(catalog.store, scope, catalog.ann_index("motion", MotionDescriptor()), template)
+        ann_index = catalog.ann_index("motion", MotionDescriptor())
+        return MotionScorer(catalog.store, scope, ann_index, query.movement, framing)
     name = options.descriptor or DEFAULT
     if isinstance(query, PairQuery):
         poses = [_query_poses(catalog, person, options) for person in query.people]

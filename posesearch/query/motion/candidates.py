@@ -12,6 +12,7 @@ from posesearch.pose.poses import Flags, Floats, Ints
 from posesearch.query.motion.alignment import align, local_minima
 from posesearch.query.motion.descriptor import ROOT_OF_GAP, WIDTH, for_features, with_neighbours
 from posesearch.query.motion.features import CONTEXT, DIMENSIONS
+from posesearch.query.motion.movement import Movement
 from posesearch.query.motion.resampling import RATE, times_of_keys
 from posesearch.query.motion.template import Template
 from posesearch.query.pairs.candidates import PairCandidates
@@ -132,6 +133,15 @@ class PersonCandidates:
             records["end"] = times[first_keys + lasts[there]] + 2 * excerpt.after + slack
             records["rough"] = rough[there]
         return records
+
+
+def own_candidates(movement: Movement) -> np.ndarray:
+    """Return `CANDIDATE` records for the query's own stretch, to be scored whatever the index says."""
+    pieces = movement.samples.pieces[np.unique(movement.samples.piece_of[movement.rows])]
+    records = np.zeros(len(pieces), CANDIDATE)
+    records["track"], records["shot"], records["rough"] = pieces["track"], pieces["shot"], 1
+    records["start"], records["end"] = movement.start - CONTEXT, movement.end + CONTEXT
+    return records
 
 
 def pair_candidates(store: Store, selection: Selection, template: Template) -> PairCandidates:

@@ -10,7 +10,9 @@ from posesearch.db.store import Store
 from posesearch.pose.poses import Ints
 from posesearch.pose.tracks import Tracks
 from posesearch.query.engine import Round, Scope
-from posesearch.query.motion.candidates import PersonCandidates, pair_candidates
+from posesearch.query.framing import Framing
+from posesearch.query.motion.candidates import PersonCandidates, own_candidates, pair_candidates
+from posesearch.query.motion.movement import Movement
 from posesearch.query.motion.resampling import Windows, resample
 from posesearch.query.motion.template import Template
 from posesearch.query.pairs.candidates import PAIRS_A_HIT, PairCandidates
@@ -29,14 +31,18 @@ class MotionScorer:
         store: The library.
         scope: What is searched, with the effective options.
         ann_index: That of the `MotionDescriptor`.
-        template: The movement.
+        movement: The query.
+        framing: Where in the frame a hit should be, if that matters.
     """
 
-    def __init__(self, store: Store, scope: Scope, ann_index: AnnIndex, template: Template) -> None:
-        self._store, self._scope, self._template = store, scope, template
+    def __init__(
+        self, store: Store, scope: Scope, ann_index: AnnIndex, movement: Movement, framing: Framing | None
+    ) -> None:
+        self._store, self._scope = store, scope
+        self._template = Template(movement.samples, movement.rows, scope.options, framing)
         self.ann_index = ann_index
         self._candidates: PersonCandidates | PairCandidates | None = None
-        self._refinement = Refinement(store, scope, self._rank_around)
+        self._refinement = Refinement(store, scope, self._rank_around, own_candidates(movement))
 
     def rank(self, tracks: Tracks, windows: Windows | None = None) -> np.ndarray:
         """See `Scorer.rank`. With `windows`, only those times are searched."""
