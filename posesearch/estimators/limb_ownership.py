@@ -14,8 +14,8 @@ from posesearch.pose.skeleton import LIMBS, STICK_ENDS
 SAME_LIMB = 0.13  # torso lengths from a limb's axis: about half the width of an arm in a sleeve
 SAME_DIRECTION = np.cos(np.radians(35))
 MAX_SIZE_RATIO = 2.0  # people who differ more in size stand far apart, and only seem to touch
-SHORTEST = 0.2  # torso lengths: a stick that points at the camera has no direction to compare
-WITHDRAWN = 0.1  # the visibility that a borrowed joint is left with
+MIN_STICK_LENGTH = 0.2  # torso lengths: a stick that points at the camera has no direction to compare
+BORROWED_VISIBILITY = 0.1  # the visibility that a borrowed joint is left with
 ALONG = np.array([0.6, 0.95])[:, None]  # the places on a stick that must lie on the other person's limb
 EXTREMITY = 0.4  # a hand or foot, as a share of the forearm or shin
 
@@ -43,7 +43,7 @@ def without_borrowed_limbs(people: Poses) -> Poses:
     is_parallel = np.abs(directions @ directions.T) > SAME_DIRECTION
     gaps = distances_to_sticks(sticks[:, None, 0] + ALONG * vectors[:, None], extended).max(1)
     is_lost = is_rival & is_parallel & (gaps < SAME_LIMB * larger) & (sureness[:, None] < sureness)
-    is_lost &= (lengths > SHORTEST * torso)[:, None]
+    is_lost &= (lengths > MIN_STICK_LENGTH * torso)[:, None]
     starts_there = distances_to_sticks(sticks[:, 0], extended) < SAME_LIMB * larger
 
     # A borrowed elbow or knee takes its wrist or ankle along, and so does the reverse if both are there.
@@ -51,5 +51,5 @@ def without_borrowed_limbs(people: Poses) -> Poses:
     table = people.points.copy()
     for rows, joints in ((borrowed, OUTER), (borrowed, TIPS), (wholly, INNER)):
         chosen = person[rows], joints[limb[rows]], 3
-        table[chosen] = np.minimum(table[chosen], WITHDRAWN)
+        table[chosen] = np.minimum(table[chosen], BORROWED_VISIBILITY)
     return replace(people, points=table)

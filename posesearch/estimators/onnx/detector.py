@@ -16,7 +16,7 @@ from posesearch.pose.poses import Floats
 YOLOX_STRIDES = (8, 16, 32)
 SAME_BOX = 0.45  # the IoU from which YOLOX's own demo suppresses a box
 MAX_BOXES = 100  # as many as an MMDeploy export gives
-TILE = 0.4  # a tile's side, as a share of the picture's longer one: six tiles cover 16:9
+TILE_SHARE = 0.4  # a tile's side, as a share of the picture's longer one: six tiles cover 16:9
 TILE_OVERLAP, TILE_EDGE = 0.24, 0.02  # shares of a tile's side
 
 
@@ -52,7 +52,7 @@ class Detector:
         Somebody whom a tile's inner edge cuts is left to another tile, or to `detect`.
         """
         sides = np.array(image.shape[1::-1])
-        tile = np.minimum(round(sides.max() * TILE), sides)
+        tile = np.minimum(round(sides.max() * TILE_SHARE), sides)
         counts = np.ceil((sides - tile) / (tile * (1 - TILE_OVERLAP))).astype(int) + 1
         starts = (
             np.linspace(0, last, count, dtype=int) for last, count in zip(sides - tile, counts, strict=True)

@@ -26,18 +26,18 @@ from posesearch.pose.boxes import iou
 from posesearch.pose.poses import Flags, Floats, Poses
 
 # Which boxes are posed; chosen on half of the COCO sample.
-FAINT = 0.6  # of the detector's threshold: the least score of a large box
-SMALL = 0.15  # of the picture's longer side
+FAINT_BOX_FACTOR = 0.6  # of the detector's threshold: the least score of a large box
+SMALL_BOX_SHARE = 0.15  # of the picture's longer side
 MIN_PIXELS = 40  # a box's longer side; the limbs of somebody smaller are two or three pixels wide
 TILED_FROM = 2.2  # the picture's size, in sizes of the detector's input, from which tiles show more
-SAME_BOX, NEARBY = 0.7, 0.3  # the IoU with a box that is posed already, and with a lost person's
+SAME_BOX, MIN_RECOVERY_IOU = 0.7, 0.3  # the IoU with a box that is posed already, and with a lost person's
 
 # A pose's confidence is the mean score of its clearest keypoints, where 1 is just in view. Legs alone are
 # nobody, since everything is measured from the neck: the face or a shoulder must be nearly as clear.
-CLEAREST, BUST, BUST_FACTOR = 8, 7, 1.25
-PERSON, PERSON_IN_FAINT_BOX = 0.9, 1.15
-FOLLOWED = 1.0  # below it, the detector must confirm a person who is being followed
-STILL_A_PERSON = 0.8
+JUDGED_KEYPOINTS, BUST_KEYPOINTS, BUST_FACTOR = 8, 7, 1.25
+MIN_CONFIDENCE, MIN_FAINT_BOX_CONFIDENCE = 0.9, 1.15
+MIN_UNCONFIRMED_CONFIDENCE = 1.0  # below it, the detector must confirm a person who is being followed
+MIN_TRACKING_CONFIDENCE = 0.8
 REFINING_GAIN = 0.15  # the most by which a second reading usually differs
 
 
@@ -86,7 +86,7 @@ class TopDownEstimator:
         Returns:
             For each chosen person their pose, or no pose if they are gone.
         """
-        detected = cache(lambda: self._detector.detect(image, FAINT * self._threshold).corners)
+        detected = cache(lambda: self._detector.detect(image, FAINT_BOX_FACTOR * self._threshold).corners)
         settled = people[~chosen]
         followed: list[Poses] = []
         for box in boxes_around(people[chosen], image):
@@ -104,7 +104,7 @@ class TopDownEstimator:
             if (iou(box, corners[taken]) > SAME_BOX).any():
                 continue
             keypoints = self._reader.read(image, box)
-            needed = PERSON if score > self._threshold else PERSON_IN_FAINT_BOX
+            needed = MIN_CONFIDENCE if score > self._threshold else MIN_FAINT_BOX_CONFIDENCE
             pose, confidence = self._judged(keypoints)
             if refine and confidence > needed - REFINING_GAIN:
                 pose, confidence = self._judged(self._reader.refined(image, box, keypoints))
@@ -119,15 +119,17 @@ class TopDownEstimator:
         A large box that scores little is often somebody half hidden, which the pose network can confirm. A
         small one is somebody in a far crowd, and may show in a tile.
         """
-        corners, scores = self._detector.detect(image, self._threshold * (FAINT if thorough else 1))
+        corners, scores = self._detector.detect(
+            image, self._threshold * (FAINT_BOX_FACTOR if thorough else 1)
+        )
         longest = max(image.shape[:2])
-        is_small, is_sure = longer_sides(corners) < SMALL * longest, scores > self._threshold
+        is_small, is_sure = longer_sides(corners) < SMALL_BOX_SHARE * longest, scores > self._threshold
         has_detail = longest > TILED_FROM * max(self._detector.network.size)
         look_closer = thorough and has_detail and (is_small.any() or not is_sure.any())
         corners, scores = corners[is_sure | ~is_small], scores[is_sure | ~is_small]
         if look_closer:
             closer = self._detector.detect_in_tiles(image, self._threshold)
-            small = longer_sides(closer.corners) < SMALL * longest
+            small = longer_sides(closer.corners) < SMALL_BOX_SHARE * longest
             corners = np.concatenate([corners, closer.corners[small]])
             scores = np.concatenate([scores, closer.scores[small]])
         order = np.argsort(-scores, kind="stable")
@@ -137,9 +139,9 @@ class TopDownEstimator:
     def _follow_one(self, image: Image, box: Floats, detected: Callable[[], Floats]) -> Poses:
         """Pose whoever was last in a box. `detected` gives the detector's boxes in this frame."""
         pose, confidence = self._judged(self._reader.read(image, box))
-        if confidence < FOLLOWED:
+        if confidence < MIN_UNCONFIRMED_CONFIDENCE:
             overlaps = iou(box, detected())
-            if overlaps.max(initial=0) < NEARBY:
+            if overlaps.max(initial=0) < MIN_RECOVERY_IOU:
                 return Poses.empty()
             better_box = detected()[overlaps.argmax()]
         elif reaches_edge(pose, self._reader.crop_of(box), image):
@@ -149,13 +151,15 @@ class TopDownEstimator:
         again, confidence_again = self._judged(self._reader.read(image, better_box))
         if confidence_again > confidence - REFINING_GAIN:
             pose, confidence = again, confidence_again
-        return pose if confidence > STILL_A_PERSON else Poses.empty()
+        return pose if confidence > MIN_TRACKING_CONFIDENCE else Poses.empty()
 
     def _judged(self, keypoints: Floats) -> tuple[Poses, float]:
         """Return one person's pose and the confidence that it is somebody's, from the network's keypoints."""
         keypoints = keypoints / np.array([1, 1, self._reader.config.visible])
         scores = keypoints[:, 2]
-        confidence = min(np.sort(scores)[-CLEAREST:].mean(), BUST_FACTOR * scores[:BUST].max())
+        confidence = min(
+            np.sort(scores)[-JUDGED_KEYPOINTS:].mean(), BUST_FACTOR * scores[:BUST_KEYPOINTS].max()
+        )
         return to_poses(keypoints[None]), float(confidence)
 
 

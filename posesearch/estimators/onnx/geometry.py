@@ -8,7 +8,7 @@ from posesearch.pose.boxes import iou
 from posesearch.pose.poses import Flags, Floats, Poses
 from posesearch.pose.skeleton import COCO
 
-FLESH = 0.18  # torso lengths from the keypoints to a person's outline
+BOX_PADDING = 0.18  # torso lengths from the keypoints to a person's outline
 CROP_EDGE = 0.04  # of a crop's width
 KNOWN_BOX = 0.45  # the IoU from which a detected box may be a known person's
 SAME_POINT = 0.17  # torso lengths: the spread of two estimates of one point
@@ -26,7 +26,7 @@ def boxes_around(poses: Poses, image: Image) -> Floats:
     counted = poses.points[..., 3] > 0
     counted[:, HIPS + SHOULDERS] = True
     places = np.where(counted[..., None], places, poses.at("neck")[:, None])
-    flesh = FLESH * implied_torso_length(poses.points[..., :2])[:, None]
+    flesh = BOX_PADDING * implied_torso_length(poses.points[..., :2])[:, None]
     sides = np.array(image.shape[1::-1])
     low = np.clip(places.min(1) - flesh, 0, sides - 1)
     return np.hstack([low, np.clip(places.max(1) + flesh, low + 1, sides)])

@@ -15,9 +15,11 @@ from posesearch.pose.skeleton import COCO, COCO_NAMES, OPPOSITE_POINT
 
 COUNT = len(COCO_NAMES)
 OPPOSITE = [COCO.index(point) for point in OPPOSITE_POINT[COCO]]
-AGREEING = 0.08  # of the square root of the box's area: two readings within it have found the same joint
-CLEARER = 1.05  # times the first reading's scores, from which the mirrored one says which side is which
-DISPUTED = 0.85  # what is left of a keypoint's score when they have not
+# Of the square root of the box's area: two readings within it have found the same joint.
+MAX_AGREEING_GAP = 0.08
+# Times the first reading's scores, from which the mirrored one says which side is which.
+MIRRORED_SCORE_RATIO = 1.05
+DISPUTED_SCORE_FACTOR = 0.85  # what is left of a keypoint's score when they have not
 
 
 class KeypointReader:
@@ -63,9 +65,9 @@ class KeypointReader:
             (17, 3), as `read` does.
         """
         second = self.read(image, box, mirrored=True)
-        is_clearer = second[:, 2].sum() > CLEARER * first[:, 2].sum()
+        is_clearer = second[:, 2].sum() > MIRRORED_SCORE_RATIO * first[:, 2].sum()
         better, worse = (second, first) if is_clearer else (first, second)
-        reach = AGREEING * np.sqrt(area(box))
+        reach = MAX_AGREEING_GAP * np.sqrt(area(box))
 
         def agreement(other: Floats) -> Flags:
             return np.linalg.norm(other[:, :2] - better[:, :2], axis=1) < reach
@@ -75,7 +77,7 @@ class KeypointReader:
         weights = np.maximum(both[..., 2:], 1e-3) ** 2
         mean = (weights * both[..., :2]).sum(0) / weights.sum(0)
         surer = np.where(weights[0] >= weights[1], better[:, :2], worse[:, :2])
-        scores = both[..., 2].mean(0) * np.where(agreed, 1, DISPUTED)
+        scores = both[..., 2].mean(0) * np.where(agreed, 1, DISPUTED_SCORE_FACTOR)
         return np.column_stack([np.where(agreed[:, None], mean, surer), scores])
 
     def _prepare(self, image: Image, crop: Floats, corner: Floats, steps: Floats) -> Image:

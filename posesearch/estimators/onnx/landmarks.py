@@ -8,10 +8,10 @@ from posesearch.pose.skeleton import COCO, LANDMARKS, POINT, points
 # Scores, in multiples of the one from which a point is in view, and the visibilities that they stand for.
 # On COCO these are about the chances that the point is right.
 SCORES, VISIBILITIES = (0.4, 1.0, 1.6), (0.0, SEEN, 1.0)
-PLACED = 0.2  # the visibility from which the network's place for a hip is taken as it is
+TRUSTED_HIP_VISIBILITY = 0.2  # the visibility from which the network's place for a hip is taken as it is
 HIDDEN_EAR = 0.01  # a profile's far ear is placed well, and the head's stick needs both
 # A limb's joint scores up to so many times more as its neighbours' scores go from the first to the second.
-SUPPORT, CLEAR_NEIGHBOUR = 1.3, (1.0, 1.4)
+MAX_NEIGHBOUR_GAIN, CLEAR_NEIGHBOUR = 1.3, (1.0, 1.4)
 LIMB_CHAINS = np.array([(5, 7, 9), (6, 8, 10), (11, 13, 15), (12, 14, 16)])  # arms and legs, in COCO's order
 
 SHOULDERS, HIPS = points("left_shoulder", "right_shoulder"), points("left_hip", "right_hip")
@@ -21,7 +21,7 @@ FACE = [*points("nose", "left_eye", "right_eye"), *EARS]
 # of COCO and FLIC. The median of the three is within 10% for most people.
 TORSO_IN_FACE, TORSO_IN_SHOULDERS, TORSO_IN_NECK = 3.2, 1.7, 2.55
 HIPS_IN_SHOULDERS = 0.65  # their widths
-LEAN = 0.6  # the share of the shoulders' tilt that comes from a leaning torso
+LEAN_PER_TILT = 0.6  # the share of the shoulders' tilt that comes from a leaning torso
 # Each joint of a limb, the joint that it hangs from, and the length between them in torso lengths.
 BONES = (("elbow", "shoulder", 0.55), ("wrist", "elbow", 0.5), ("knee", "hip", 0.75), ("ankle", "knee", 0.75))
 # The landmarks that COCO lacks lie, unseen, on the nearest one that it has.
@@ -50,7 +50,7 @@ def to_poses(keypoints: Floats) -> Poses:
     places[:, COCO] = keypoints[..., :2]
     visibility[:, COCO] = np.interp(_supported(keypoints[..., 2]), SCORES, VISIBILITIES)
     visibility[:, EARS] = np.maximum(visibility[:, EARS], HIDDEN_EAR)
-    belief = np.minimum(visibility[:, HIPS, None].max(1, keepdims=True) / PLACED, 1)
+    belief = np.minimum(visibility[:, HIPS, None].max(1, keepdims=True) / TRUSTED_HIP_VISIBILITY, 1)
     places[:, HIPS] = belief * places[:, HIPS] + (1 - belief) * _implied_hips(places)
     torso = (places[:, HIPS] - places[:, SHOULDERS]).mean(1, keepdims=True)
     for joint, parent, length in BONES:
@@ -66,7 +66,7 @@ def _supported(scores: Floats) -> Floats:
     inner, middle, outer = scores[:, LIMB_CHAINS].T
     neighbours = np.stack([np.minimum(inner, outer), middle]).T
     raised = scores.copy()
-    raised[:, LIMB_CHAINS[:, 1:]] *= np.interp(neighbours, CLEAR_NEIGHBOUR, (1, SUPPORT))
+    raised[:, LIMB_CHAINS[:, 1:]] *= np.interp(neighbours, CLEAR_NEIGHBOUR, (1, MAX_NEIGHBOUR_GAIN))
     return raised
 
 
@@ -85,5 +85,5 @@ def _implied_hips(places: Floats) -> Floats:
     shoulders = places[:, SHOULDERS]
     neck = shoulders.mean(1, keepdims=True)
     across, tilt = (shoulders[:, 0] - shoulders[:, 1]).T
-    torso = np.column_stack([-LEAN * tilt * np.sign(across), implied_torso_length(places)])
+    torso = np.column_stack([-LEAN_PER_TILT * tilt * np.sign(across), implied_torso_length(places)])
     return neck + torso[:, None] + HIPS_IN_SHOULDERS * (shoulders - neck)
