@@ -169,9 +169,14 @@ def resolve_paths(paths: Paths) -> list[Path]:
         Error: One is empty, as an unset shell variable is, and would otherwise mean the current folder.
     """
     typed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-    if "" in typed:
+    return [resolve_path(typed_path(path)) for path in typed]
+
+
+def typed_path(name: AnyPath) -> Path:
+    """Return a path as it was typed. Raise `Error` for an empty one, which `Path` takes for `.`."""
+    if name == "":
         raise Error("an empty path names nothing; name a file or a folder, or . for the current one")
-    return [resolve_path(Path(path)) for path in typed]
+    return Path(name)
 
 
 def is_file(name: str | Path) -> bool:

@@ -161,8 +161,9 @@ def test_a_film_that_was_backed_up_and_then_edited_is_not_estimated_again(librar
 def test_an_empty_path_is_refused_and_does_not_mean_the_current_folder(library, put, cli, monkeypatch):
     library.index(path := put("hips", "a.mp4"))
     monkeypatch.chdir(path.parent)
-    for command in (["remove", ""], ["remove", "--offline", ""], ["index", ""]):
-        code, _, err = cli(*command)
+    commands = ["remove", "remove --offline", "index", "query --pose hips --film", "export -o a.csv", "tag"]
+    for command in commands:
+        code, _, err = cli(*command.split(), "")
         assert code == 1 and "empty path" in err
     with pytest.raises(Error, match="empty path"):
         library.remove("")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from posesearch.errors import Error
-from posesearch.refs import Ref, parse_ref
+from posesearch.refs import Ref, parse_ref, typed_path
 from posesearch.registry import Registry
 
 if TYPE_CHECKING:
@@ -54,11 +55,19 @@ class RegisteredName(click.ParamType):
             raise click.UsageError(str(error)) from None
 
 
+class PathType(click.Path):
+    """The click type of a path. An empty one, as from an unset shell variable, is refused."""
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> Path:
+        """Check a path as `click.Path` does, and return it as a `Path`."""
+        return Path(os.fsdecode(super().convert(typed_path(value), param, ctx)))
+
+
 REF = RefType()
 ESTIMATOR = RegisteredName("posesearch.estimators:ESTIMATORS")
 DESCRIPTOR = RegisteredName("posesearch.pose.descriptors:DESCRIPTORS")
-FILE = click.Path(dir_okay=False, path_type=Path)
-ANY_PATH = click.Path(path_type=Path, readable=False)
+FILE = PathType(dir_okay=False)
+ANY_PATH = PathType(readable=False)
 
 db_option = click.option(
     "--db", type=FILE, help="The library. [default: POSESEARCH_DB, else in your data folder]"

@@ -17,8 +17,6 @@ from posesearch.refs import format_time
 if TYPE_CHECKING:
     from posesearch.indexer.report import Report
 
-PATH_AS_TYPED = click.Path(readable=False)  # a `Path` would turn an empty argument into the current folder
-
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[Report], None]]:
@@ -56,7 +54,7 @@ def progress_bar() -> Iterator[Callable[[Report], None]]:
 
 
 @click.command()
-@click.argument("paths", nargs=-1, type=PATH_AS_TYPED)
+@click.argument("paths", nargs=-1, type=common.ANY_PATH)
 @click.option(
     "--keypoints",
     type=common.ANY_PATH,
@@ -80,7 +78,7 @@ def progress_bar() -> Iterator[Callable[[Report], None]]:
 @click.pass_context
 def index(
     context: click.Context,
-    paths: tuple[str, ...],
+    paths: tuple[Path, ...],
     keypoints: Path | None,
     exhaustive: bool,
     descriptors: str,
@@ -143,13 +141,13 @@ def info(files: bool, db: Path | None, style: str) -> None:
 
 
 @click.command()
-@click.argument("paths", nargs=-1, type=PATH_AS_TYPED)
+@click.argument("paths", nargs=-1, type=common.ANY_PATH)
 @click.option("--offline", is_flag=True, help="Forget only offline files: all, or those under the paths.")
 @click.option("--classifier", "classifiers", multiple=True, metavar="NAME", help="Remove this classifier.")
 @common.db_option
 @common.format_option
 def remove(
-    paths: tuple[str, ...], offline: bool, classifiers: tuple[str, ...], db: Path | None, style: str
+    paths: tuple[Path, ...], offline: bool, classifiers: tuple[str, ...], db: Path | None, style: str
 ) -> None:
     """Forget files, or everything under folders. Nothing on disk is deleted.
 
