@@ -21,6 +21,7 @@ MAX_TITLE_ROWS = 50
 # Other headings for the column `file`, for `read_table`'s aliases.
 FILE_ALIASES = dict.fromkeys(("ref", "path", "file_name", "filename", "file_path", "filepath"), "file")
 
+_TOTALS = {"total", "totals", "subtotal", "grand_total", "sum"}
 _SECONDS_IN = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1.0),
     **dict.fromkeys(("ms", "msec", "millisecond", "milliseconds"), 0.001),
@@ -189,7 +190,8 @@ def read_table(
                     f"put quotes around a cell that holds {delimiter!r}"
                 )
             cells += [""] * (len(header) - len(cells))
-            if any((named := {name: cells[column.place] for name, column in columns.items()}).values()):
+            named = {name: cells[column.place] for name, column in columns.items()}
+            if any(named.values()) and not _is_total(cells, named.get("file"), path.parent):
                 records.append((line, named, {heading: cells[index] for heading, index in others.items()}))
     except csv.Error as error:
         raise Error(f"{path} is broken after line {line} ({error}); check its quotes") from error
@@ -269,6 +271,12 @@ def _repeats(header: Sequence[str], cells: Sequence[str]) -> bool:
     return len(cells) == len(header) and all(
         name_key(cell) == name_key(heading) for cell, heading in zip(cells, header, strict=True)
     )
+
+
+def _is_total(cells: Sequence[str], file: str | None, folder: Path) -> bool:
+    """Return whether a row is a spreadsheet's total: it says so where a file should be, or names no file."""
+    word = file or next(filter(None, cells))
+    return name_key(word) in _TOTALS and not (file and (folder / file).exists())
 
 
 def _decimal_marks(cells: Sequence[str]) -> str:

@@ -167,3 +167,9 @@ def test_facts_survive_a_move_and_indexing_again(own_library, demo_query, tmp_pa
         library.remove([picture])
         library.index([picture.rename(tmp_path / "z.png")], jobs=1)
         assert chosen(library, "year=1990") == "z"
+
+
+@pytest.mark.parametrize("last", ["total,3", "Total:,3", "GRAND TOTAL,3"])
+def test_a_spreadsheets_total_is_no_film(library, last):
+    report = tag(library, f"file,reels\na.mp4,1\nb.mp4,2\n{last}\n")
+    assert (len(report.tagged), report.unmatched) == (2, [])
