@@ -6,7 +6,7 @@ from bodies import add_film, add_wandering, figure, held, piece, random_poses
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from posesearch import Error, Library, Person
+from posesearch import Error, Library, Person, load_pose
 from posesearch.pose.descriptors import load_descriptor
 from posesearch.pose.poses import Poses
 from posesearch.pose.tracks import Piece
@@ -192,3 +192,10 @@ def test_a_wrong_option_raises_our_error(library, options):
 def test_somebody_on_a_slide_that_shows_for_an_hour_is_there_all_the_while(library):
     film = add_film(library, "slides.mp4", [[Piece(np.zeros(1), np.zeros(1), figure("hips"), 3600.0)]])
     assert [len(library.people(film, at=time)) for time in (0, 1000, 3599)] == [1, 1, 1]
+
+
+def test_a_top_k_of_any_size_averages_all_frames(own_library):
+    with Library(own_library) as library:
+        add_film(library, "film.mp4", [[piece(held(("hips", 20), ("rest", 20)))]])
+        huge, large = (library.query(load_pose("hips"), top_k=k) for k in (10**20, 1000))
+    assert huge and [hit.score for hit in huge] == [hit.score for hit in large]

@@ -6,7 +6,7 @@ import shutil
 
 import numpy as np
 import pytest
-from bodies import add_film, add_wandering, held, piece
+from bodies import add_film, add_wandering, held, piece, swung
 
 from posesearch import Error, Library, Person, load_pose
 from posesearch.demo.script import HELD
@@ -100,6 +100,74 @@ def test_a_moment_is_stored_once_and_the_last_word_counts(library):
     with pytest.raises(Error, match="no example left"):
         library.mark("hips", wrong=[at(library, 0)])
     assert found(library) == [0, 1, 2, 3]
+
+
+def verdicts_of(library):
+    return [(row["verdict"], row["given_as"], row["start"], row["end"]) for row in library.verdicts("hips")]
+
+
+def test_a_range_takes_in_the_verdicts_that_lie_in_it(library):
+    film = add_film(library, "long.mp4", [[piece(held(("hips", 250)))]])
+    library.mark("hips", wrong=[f"{film}@4-6#1"], right=[f"{film}@1-1.5#1"])
+    library.mark("hips", wrong=[f"{film}@0-9.96#1"])
+    assert verdicts_of(library)[1:] == [("wrong", "mark", 0, 10)]
+    assert not library.query(library.classifier("hips"), films=film)
+    library.mark("hips", clear=[f"{film}@5#1"])
+    library.mark("hips", wrong=[f"{film}@1-2#1", f"{film}@8-9#1"])
+    library.mark("hips", clear=[f"{film}@0-9.96#1"])
+    assert len(library.verdicts("hips")) == 1
+
+
+def test_a_right_and_a_wrong_frame_of_one_stance_both_stand_when_given_together(library):
+    library.mark("hips", right=[at(library, 1, 0.4)], wrong=[at(library, 1, 1.6)])
+    hits = library.query(library.classifier("hips"), top=None, films=library.film)
+    assert [(hit.start, round(hit.end)) for hit in hits if 2 <= hit.time < 4] == [(2, 3)]
+
+
+def test_an_example_that_is_given_twice_is_stored_once(library, caplog):
+    library.train("hips", [at(library, 0), at(library, 0), at(library, 1)], [at(library, 1), at(library, 6)])
+    assert [row[0] for row in verdicts_of(library)] == ["right", "wrong", "wrong"]
+    assert "Left out 1 of the examples" in caplog.text
+
+
+def test_a_wrong_moment_leaves_no_slivers_at_its_ends(library):
+    film = add_film(library, "long.mp4", [[piece(held(("hips", 100)))]])
+    library.mark("hips", wrong=[f"{film}@0.2-2#1"])
+    hits = library.query(library.classifier("hips"), top=None, films=film)
+    assert [(hit.start, hit.end) for hit in hits] == [(2.04, 4)]
+
+
+def test_a_wrong_mark_takes_out_all_of_a_hit_that_scores_under_the_threshold(library):
+    film = add_film(library, "poor.mp4", [[piece(held(("rest", 25), ("arms-up", 25)))]])
+    library.train("hips", [at(library, 0)], [at(library, 6), at(library, 7)], sample=True)
+    (hit,) = library.query(library.classifier("hips"), films=film)
+    assert hit.score < 0.5 and (hit.start, hit.end) == (0, 2)
+    library.mark("hips", wrong=[hit])
+    assert not library.query(library.classifier("hips"), films=film)
+
+
+def test_reading_a_classifiers_own_table_changes_nothing(library, tmp_path):
+    library.mark("hips", right=[at(library, 1, 0.4)], wrong=[at(library, 1, 1.6), at(library, 4)])
+    before = verdicts_of(library)
+    library.mark("hips", table=library.save_verdicts("hips", tmp_path / "hips.csv"))
+    assert verdicts_of(library) == before
+
+
+def test_a_table_keeps_how_a_classifier_samples(library, tmp_path):
+    library.train("hips", [at(library, 0)], [at(library, 6)], seed=3)
+    library.mark("copy", table=library.save_verdicts("hips", tmp_path / "hips.csv"))
+    copy = library.classifier("copy")
+    assert (copy.training_set.sample, copy.training_set.seed) == (False, 3)
+    assert np.allclose(copy.weights, library.classifier("hips").weights)
+
+
+def test_mirror_images_match_if_an_example_is_one(library):
+    left = held(("pointing", 1))
+    right = left.mirrored()
+    assert library.train("side", [Person(left)], [Person(right)], sample=True).one_sided
+    examples = [Person(left), Person(swung(left, np.full((1, 8), 0.05))), Person(right)]
+    wrong = [Person(swung(right, np.full((1, 8), angle))) for angle in (0.03, 0.06)]
+    assert not library.train("side", examples, wrong, sample=True).one_sided
 
 
 def test_training_again_replaces_the_examples_and_keeps_the_marks_and_the_mirror(library):

@@ -13,6 +13,7 @@ from posesearch.query.sorting import firsts_of
 from posesearch.query.spec import SearchOptions
 
 PAPER_RATE = 25.0  # frame counts are given at this rate
+LONGEST_FLANK = 0.5  # seconds; a shorter hit that touches a wrong moment is that stance's way in or out
 
 # One hit before its people are looked up. Ids are those of the best frame.
 MATCH = np.dtype(
@@ -63,7 +64,7 @@ class FrameScores:
 
 def frames_at(rate: Floats, count: int) -> Ints:
     """Return as many frames at a file's rate as last as long as `count` at the paper's. One stays one."""
-    return np.maximum(np.rint(count * rate / PAPER_RATE) * (count > 1), 1).astype(int)
+    return np.maximum(np.rint(min(count, 2**31) * rate / PAPER_RATE) * (count > 1), 1).astype(int)
 
 
 def rank(tracks: Tracks, scores: FrameScores, options: SearchOptions, everybody: bool = False) -> np.ndarray:
@@ -110,7 +111,11 @@ def _moments(tracks: Tracks, scores: FrameScores, top_k: int) -> np.ndarray:
     )
     matches = _records(tracks, scores, levels, best, np.minimum(means, scores.raw[best]))
     matches["start"], matches["end"] = tracks.times[moments.first], tracks.ends[moments.last]
-    return matches
+    if scores.pins is None:
+        return matches
+    before, after = np.maximum(first - 1, start), np.minimum(last + 1, stop - 1)
+    touches_wrong = (scores.pins[before] < 0) | (scores.pins[after] < 0)
+    return matches[~touches_wrong | matches["pinned"] | (matches["end"] - matches["start"] > LONGEST_FLANK)]
 
 
 def _tracks(tracks: Tracks, scores: FrameScores, options: SearchOptions) -> np.ndarray:

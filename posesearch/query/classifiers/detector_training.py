@@ -1,5 +1,7 @@
 """Training a pose-specific detector as a latent SVM (Eichner et al. 2012, §9.5.3)."""
 
+from functools import partial
+
 import numpy as np
 
 from posesearch.db.store import Store
@@ -45,11 +47,7 @@ def train_detector(name: str, training_set: TrainingSet, store: Store, hold_out:
     held_out = _cross_validate(positives, negatives, training_set.detector != "root") if hold_out else None
     if training_set.detector == "sliding" and (background := _background_bag(model, training_set, store)):
         model = _train_round(model, positives.poses, negatives.poses, background)
-    negative_scores = window_scores(model, negatives.poses[: len(training_set.negatives.poses)])
-    version, one_sided = (
-        load_descriptor("hog").version,
-        is_sided(training_set, negative_scores, len(positives.poses)),
-    )
+    version, one_sided = load_descriptor("hog").version, is_sided(training_set, partial(window_scores, model))
     return Classifier(
         name, training_set, version, np.eye(2, dtype=np.float32), 0.0, 1.0, one_sided, held_out, model
     )

@@ -65,6 +65,10 @@ def with_extents(catalog: Catalog, verdicts: Sequence[Verdict], judged: FrameSco
             [rank(tracks, replace(each, pins=pins)(tracks), SearchOptions()) for each in scorers]
         )
         own = matches[matches["pinned"]]
+        if judged and not verdict.right:
+            # A hit under the threshold is listed too. A right mark is kept short there, as it adds to counts.
+            listed = rank(tracks, judged(tracks), SearchOptions(), everybody=True)
+            own = np.append(own, listed[(listed["start"] <= verdict.time) & (verdict.time < listed["end"])])
         start, end = own["start"].min(initial=verdict.time), own["end"].max(initial=verdict.time)
         result[single[row]] = replace(verdict, start=float(start), end=float(end))
     return result

@@ -63,10 +63,19 @@ def train(catalog: Catalog, name: str, empty: TrainingSet, examples: list[Verdic
     if save and (before := _stored(catalog, name)):
         marks = [verdict for verdict in before.verdicts if verdict.marked]
         empty = replace(empty, mirror=before.training_set.mirror if empty.mirror is None else empty.mirror)
-    verdicts = merged(catalog, [_for_descriptor(catalog, v, empty.descriptor) for v in (*examples, *marks)])
-    kept = {(verdict.right, verdict.where) for verdict in verdicts}
-    if overruled := sum((example.right, example.where) not in kept for example in examples):
-        log.warning("%d of the examples contradict a mark, which stands until `mark --clear`", overruled)
+    verdicts = merged(catalog, merged(catalog, [], examples), marks)
+    verdicts = [_for_descriptor(catalog, verdict, empty.descriptor) for verdict in verdicts]
+    if overruled := [
+        example.where
+        for example, rows in zip(examples, covering(catalog, verdicts, examples), strict=True)
+        if not any(verdicts[row].right == example.right for row in rows)
+    ]:
+        log.warning(
+            "Left out %d of the examples, such as %s: a counterexample or a mark contradicts each, "
+            "and a mark stands until `mark --clear`",
+            len(overruled),
+            overruled[0],
+        )
     classifier = fit(catalog, name, empty.with_verdicts(verdicts))
     wide = with_extents(catalog, classifier.verdicts, judged_by(classifier))
     classifier = replace(
@@ -123,7 +132,7 @@ def refine(
     else:
         raise Error("only hits for one person's pose can be marked; search for that")
     marks = with_extents(catalog, verdicts_on(catalog, right, wrong, base.descriptor, marked=True), judged)
-    refined = fit(catalog, name, base.with_verdicts(merged(catalog, [*earlier, *marks])))
+    refined = fit(catalog, name, base.with_verdicts(merged(catalog, earlier, marks)))
     return ClassifierQuery(replace(refined, lineage=lineage or _lineage(refined)), origin)
 
 
@@ -147,12 +156,15 @@ def add_verdicts(
     with catalog.store.writing():
         classifier = unpacked(catalog, name)
         covered = covering(catalog, classifier.verdicts, cleared)
-        for number in np.flatnonzero(~covered.any(1)).tolist():
-            log.warning("%s has no verdict to take back at %s", name, cleared[number].where)
-        kept = [classifier.verdicts[number] for number in np.flatnonzero(~covered.any(0)).tolist()]
-        verdicts = merged(
-            catalog, [*kept, *(_for_descriptor(catalog, each, classifier.descriptor) for each in added)]
-        )
+        for moment, rows in zip(cleared, covered, strict=True):
+            if not rows:
+                log.warning("%s has no verdict to take back at %s", name, moment.where)
+        gone = {row for rows in covered for row in rows}
+        kept = [verdict for row, verdict in enumerate(classifier.verdicts) if row not in gone]
+        verdicts = [
+            _for_descriptor(catalog, verdict, classifier.descriptor)
+            for verdict in merged(catalog, kept, added)
+        ]
         if not any(verdict.right for verdict in verdicts):
             raise Error(f"{name!r} would have no example left; mark another moment right first, or remove it")
         training_set = classifier.training_set.with_verdicts(verdicts)
@@ -167,9 +179,9 @@ def store(catalog: Catalog, classifier: Classifier, name: str) -> Classifier:
     with catalog.store.writing():
         before = _stored(catalog, name)
         marks = [verdict for verdict in before.verdicts if verdict.marked] if before else []
-        own = covering(catalog, [verdict for verdict in classifier.verdicts if verdict.marked], marks).any(1)
+        own = covering(catalog, [verdict for verdict in classifier.verdicts if verdict.marked], marks)
         catalog.classifiers.save(name, *classifier.packed())
-        if others := [marks[number] for number in np.flatnonzero(~own).tolist()]:
+        if others := [mark for mark, rows in zip(marks, own, strict=True) if not rows]:
             add_verdicts(catalog, name, others)
     return load(catalog, name)
 
@@ -231,8 +243,13 @@ def _for_descriptor(catalog: Catalog, verdict: Verdict, descriptor: str) -> Verd
     if not load_descriptor(descriptor).needs_pixels or verdict.poses.appearance is not None:
         return verdict
     file = catalog.files.by_digest(verdict.digest) if verdict.digest else None
+    if not (path := file.path if file else verdict.path) or (not file and verdict.digest):
+        raise Error(
+            f"{descriptor} compares pixels, and the library lacks the footage of "
+            f"{verdict.where if path else 'an example'}; index it, or choose another descriptor"
+        )
     frame = PoseSequence(
-        file.path if file else verdict.path,
+        path,
         np.array([verdict.time]),
         verdict.pose,
         file.content if file else None,

@@ -1,5 +1,6 @@
 """Training a pose classifier (Eichner et al. 2012, sections 9.3 and 9.4)."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -133,12 +134,19 @@ def prepare_examples(
     return Examples(examples, groups), positives, Examples(negatives, negative_groups), space
 
 
-def is_sided(training_set: TrainingSet, values: Floats, examples: int) -> bool:
-    """Return whether mirror images are wrong, from the given negatives' (N, 2) plain and mirrored values."""
-    mistakes = (values > 0).sum(0)
-    return is_one_sided(training_set.parts) or bool(
-        mistakes[1] - mistakes[0] > 0.3 * min(len(values), examples)
-    )
+def is_sided(training_set: TrainingSet, values: Callable[[Poses], Floats]) -> bool:
+    """Return whether mirror images are wrong: many given negatives are such images, and no example is.
+
+    Args:
+        training_set: The examples as they were given.
+        values: Gives the (N, 2) decision values of some poses, and of their mirror images.
+    """
+    examples, negatives = training_set.positives.poses, training_set.negatives.poses
+    if is_one_sided(training_set.parts) or not len(negatives):
+        return is_one_sided(training_set.parts)
+    mistakes, (plain, mirrored) = (values(negatives) > 0).sum(0), (values(examples) > 0).T
+    many = mistakes[1] - mistakes[0] > 0.3 * min(len(negatives), len(examples), MOST_POSITIVES)
+    return bool(many and not (mirrored & ~plain).any())
 
 
 class _Learner:
@@ -208,9 +216,7 @@ def train(name: str, training_set: TrainingSet, tracks: StoredTracks) -> Classif
     length = float(np.linalg.norm(weights[0]))
     if length < NO_DIFFERENCE:
         raise Error(f"the examples of {name!r} do not differ from the counterexamples; choose others")
-    given = training_set.negatives.poses
-    marked = descriptor.describe(given) @ weights.T + bias if len(given) else np.zeros((0, 2))
-    one_sided = is_sided(training_set, marked, len(learner.examples.poses))
+    one_sided = is_sided(training_set, lambda poses: descriptor.describe(poses) @ weights.T + bias)
     held_out = learner.held_out(
         descriptor, not one_sided if training_set.mirror is None else training_set.mirror
     )

@@ -24,7 +24,8 @@ from posesearch.refs import Ref
 
 NO_FILE = "(no file)"  # stands in the column `ref` for a pose that comes from no picture
 POSES_PREFIX = "poses:"  # then the (N, 37, 4) points as little-endian float32, in base64
-SETTINGS = ("descriptor", "parts", "mirror", "detector")
+SETTINGS = ("descriptor", "parts", "mirror", "detector", "sample", "seed")
+SWITCHES = {"on": True, "off": False}
 COLUMNS = ("given_as", "digest", "poses", *SETTINGS)  # besides those of any table of labelled moments
 
 
@@ -39,7 +40,7 @@ def verdict_records(catalog: Catalog, classifier: Classifier) -> list[dict[str, 
     )
     refs = {row: people[0].ref for row, people in zip(rows.tolist(), found, strict=True) if people}
     settings = {name: getattr(training_set, name) for name in SETTINGS}
-    settings["mirror"] = {True: "on", False: "off", None: None}[training_set.mirror]
+    settings |= {name: "on" if value else "off" for name, value in settings.items() if type(value) is bool}
     records = []
     for row, verdict in enumerate(verdicts):
         file = files.get(pins.known["file"][row])
@@ -71,16 +72,20 @@ def read_verdicts(catalog: Catalog, name: str, path: Path) -> None:
     if not moments:
         raise Error(f"{path} holds no verdict; write right or wrong in a column named verdict")
     report_other_labels(moments, name)
-    known = name in catalog.classifiers.names()
     verdicts = [verdict for moment in moments if (verdict := _verdict(catalog, moment, name))]
-    if known:
+    if name in catalog.classifiers.names():
         judged = learning.judged_by(learning.load(catalog, name))
-        marks = [replace(verdict, marked=True) for verdict in verdicts]
-        learning.add_verdicts(catalog, name, with_extents(catalog, marks, judged))
+        learning.add_verdicts(catalog, name, with_extents(catalog, verdicts, judged))
         return
-    descriptor, parts, mirror, detector = (moments[0].row.text(column) for column in SETTINGS)
+    row = next((each.row for each in moments if each.row.text("descriptor")), moments[0].row)
+    mirror, sample = (SWITCHES.get((row.text(column) or "").lower()) for column in ("mirror", "sample"))
     empty = learning.settings(
-        descriptor, parts, {"on": True, "off": False}.get((mirror or "").lower()), detector=detector
+        row.text("descriptor"),
+        row.text("parts"),
+        mirror,
+        sample is not False or all(verdict.right for verdict in verdicts),
+        abs(int(row.number("seed") or 0)),
+        row.text("detector"),
     )
     learning.train(catalog, name, empty, verdicts, save=True)
 

@@ -1,7 +1,9 @@
 """Verdicts: what the user has said of a person in a moment, with a mark or by giving an example."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,7 +13,7 @@ from posesearch.db.catalog import Catalog
 from posesearch.media import TIME_TOLERANCE
 from posesearch.moments import SAME_PERSON, PoseSequence
 from posesearch.pose.boxes import iou
-from posesearch.pose.poses import Flags, Floats, Ints, Poses
+from posesearch.pose.poses import Floats, Ints, Poses
 from posesearch.query.pins import KNOWN, Pins
 from posesearch.refs import Ref
 
@@ -57,6 +59,20 @@ class Verdict:
         return self.poses[len(self.poses) // 2 :][:1]
 
     @property
+    def is_range(self) -> bool:
+        """Whether the user named its start and end, and not one frame."""
+        return len(self.poses) > 1
+
+    def spans(self, time: float) -> bool:
+        """Return whether a time lies between its start and its end."""
+        return self.start - TIME_TOLERANCE <= time <= self.end + TIME_TOLERANCE
+
+    def repeats(self, other: "Verdict") -> bool:
+        """Return whether it says nothing new beside another verdict on the same person."""
+        same = self.right == other.right and abs(self.time - other.time) <= TIME_TOLERANCE
+        return same and other.spans(self.start) and other.spans(self.end)
+
+    @property
     def where(self) -> str:
         """Its file and time as a REF, without a person's number."""
         return str(Ref(self.path or Path(), self.time if self.end or self.time else None))
@@ -90,25 +106,42 @@ def pins_of(catalog: Catalog, verdicts: Sequence[Verdict]) -> Pins:
     return Pins.locate(catalog.tracks, known)
 
 
-def merged(catalog: Catalog, verdicts: Sequence[Verdict]) -> list[Verdict]:
-    """Return the verdicts with each moment once: a mark overrules whatever was said of its moment before."""
-    result, kept = list(verdicts), np.ones(len(verdicts), bool)
-    moments = _Moments(catalog, verdicts)
-    for number, verdict in enumerate(verdicts):
-        if verdict.marked:
-            earlier = np.flatnonzero((moments.holding(number) & moments.held_by(number) & kept)[:number])
-            kept[earlier] = False
-            if agreeing := [row for row in earlier.tolist() if verdicts[row].right == verdict.right]:
-                kept[agreeing[0]], kept[number] = True, False
-                result[agreeing[0]] = replace(result[agreeing[0]], marked=True)
-    return [verdict for verdict, is_kept in zip(result, kept, strict=True) if is_kept]
+def merged(catalog: Catalog, earlier: Sequence[Verdict], later: Sequence[Verdict]) -> list[Verdict]:
+    """Return some verdicts and later ones together, with each moment once.
+
+    Two that agree on a moment become one, which lasts as long as both. A later one overrules an earlier
+    one on its moment. Those that were given together overrule each other only on the very same frame.
+    """
+    kept = dict(enumerate([*earlier, *later]))
+    same_person = _same_person(catalog, [*earlier, *later], len(earlier))
+    for number, (new, rows) in enumerate(zip(later, same_person, strict=True), len(earlier)):
+        before = {row: kept[row] for row in rows if row in kept}
+        repeated = any(new.repeats(old) for old in before.values())
+        for row, old in before.items():
+            same_frame = abs(old.time - new.time) <= TIME_TOLERANCE
+            same_moment = new.spans(old.time) and (old.spans(new.time) or new.is_range)
+            if old.right != new.right:
+                if same_frame or (same_moment and row < len(earlier) and not repeated):
+                    del kept[row]
+            elif same_frame or (new.marked and (same_moment or (old.marked and old.spans(new.time)))):
+                start, end = min(old.start, new.start), max(old.end, new.end)
+                kept[row] = replace(old, start=start, end=end, marked=old.marked or new.marked)
+                kept.pop(number, None)
+    return list(kept.values())
 
 
-def covering(catalog: Catalog, verdicts: Sequence[Verdict], others: Sequence[Verdict]) -> Flags:
-    """Return (others, verdicts) whether each verdict is on the person and at the time of each other."""
-    moments = _Moments(catalog, [*verdicts, *others])
-    rows = [moments.holding(len(verdicts) + number)[: len(verdicts)] for number in range(len(others))]
-    return np.reshape(rows, (len(others), len(verdicts))).astype(bool)
+def covering(catalog: Catalog, verdicts: Sequence[Verdict], others: Sequence[Verdict]) -> list[list[int]]:
+    """Return for each other the indices of the verdicts on its person, at its time or in its range."""
+    same_person = _same_person(catalog, [*verdicts, *others], len(verdicts))
+    return [
+        [
+            row
+            for row in rows
+            if row < len(verdicts)
+            and (verdicts[row].spans(other.time) or (other.is_range and other.spans(verdicts[row].time)))
+        ]
+        for other, rows in zip(others, same_person, strict=True)
+    ]
 
 
 def _busts(verdicts: Sequence[Verdict]) -> Floats:
@@ -116,35 +149,16 @@ def _busts(verdicts: Sequence[Verdict]) -> Floats:
     return Poses(np.array(middles)).busts if middles else np.zeros((0, 4), np.float32)
 
 
-class _Moments:
-    """Tells which of some verdicts are on the same person, also where their film is not in the library."""
+def _same_person(catalog: Catalog, verdicts: Sequence[Verdict], first: int) -> Iterator[list[int]]:
+    """Yield for each verdict from the `first` on the indices of those before it that are on its person.
 
-    def __init__(self, catalog: Catalog, verdicts: Sequence[Verdict]) -> None:
-        pins = pins_of(catalog, verdicts)
-        self._known, self._tracks = pins.known, pins.tracks
-        sources = [
-            str(file or v.digest or v.path or v.poses.points.tobytes().hex())
-            for v, file in zip(verdicts, pins.known["file"].tolist(), strict=True)
-        ]
-        numbers = {source: number for number, source in enumerate(sources)}
-        self._sources = np.array([numbers[source] for source in sources])
-
-    def holding(self, number: int) -> Flags:
-        """Return whether each verdict is on this one's person, and spans its time."""
-        known, time = self._known, self._known["time"][number]
-        result = (
-            (self._sources == self._sources[number])
-            & (known["start"] - TIME_TOLERANCE <= time)
-            & (time <= known["end"] + TIME_TOLERANCE)
-        )
-        rows = np.flatnonzero(result)
-        if self._tracks[number]:
-            result[rows] = self._tracks[rows] == self._tracks[number]
-        else:
-            result[rows] = iou(known["bust"][rows], known["bust"][number]) > SAME_PERSON
-        return result
-
-    def held_by(self, number: int) -> Flags:
-        """Return whether each verdict's time lies in this one's span."""
-        start, end = self._known[["start", "end"]][number].tolist()
-        return (start - TIME_TOLERANCE <= self._known["time"]) & (self._known["time"] <= end + TIME_TOLERANCE)
+    That is their track or, where the library has none, their place in the same film.
+    """
+    pins = pins_of(catalog, verdicts)
+    files, tracks, busts = pins.known["file"].tolist(), pins.tracks.tolist(), pins.known["bust"]
+    seen: dict[tuple[object, int], list[int]] = defaultdict(list)
+    for number, (verdict, file, track) in enumerate(zip(verdicts, files, tracks, strict=True)):
+        rows = seen[file or verdict.digest or verdict.path or verdict.poses.points.tobytes(), track]
+        if number >= first:
+            yield list(rows if track else compress(rows, iou(busts[rows], busts[number]) > SAME_PERSON))
+        rows.append(number)
