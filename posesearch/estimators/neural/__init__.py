@@ -24,7 +24,7 @@ Fit = Callable[[LandmarkFitter, Candidate], LandmarkEstimate]
 # Sizes and scores were chosen on half of the COCO pictures, and on FLIC.
 WIDE_SHOT_SCANS = (
     Scan((340_000,), (), min_face=0.3, max_head=0.03, min_pixels=250_000),
-    Scan((), (400_000,), min_body=0.4, max_head=0.015, min_pixels=200_000),
+    Scan((), (700_000,), min_body=0.4, max_head=0.015, min_pixels=200_000),
     Scan((1_000_000,), (), min_face=0.5, max_head=0.01, min_pixels=800_000),
 )
 PICTURE_SCANS = (

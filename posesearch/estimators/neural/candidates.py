@@ -7,7 +7,7 @@ import numpy as np
 
 from posesearch.errors import Error
 from posesearch.estimators import models
-from posesearch.estimators.neural.detector import detect
+from posesearch.estimators.neural.detector import LARGEST, detect
 from posesearch.estimators.neural.faces import FaceDetector
 from posesearch.estimators.neural.geometry import HEAD_RADIUS, crop_below, matching_head, same_head
 from posesearch.media import Image
@@ -15,7 +15,7 @@ from posesearch.pose.poses import Floats
 
 BODY_LAYERS = ((8, 2), (16, 2), (32, 6))
 MOST_PEOPLE = 300
-MAX_ENLARGEMENT = 2.5  # times an image's own pixels
+MAX_ENLARGEMENT, MAX_TILED_ENLARGEMENT = 2.5, 1.4  # times an image's own pixels; tiles cost the most
 
 
 @dataclass(frozen=True)
@@ -109,8 +109,9 @@ def find_upturned(image: Image, area: int) -> list[Candidate]:
 
 def _useful(areas: tuple[int, ...], image: Image) -> tuple[int, ...]:
     """Return the first of rising areas, and the others unless they only blow up a small image."""
-    limit = MAX_ENLARGEMENT * image.shape[0] * image.shape[1]
-    return areas[:1] + tuple(area for area in areas[1:] if area <= limit)
+    pixels = image.shape[0] * image.shape[1]
+    useful = areas[:1] + tuple(area for area in areas[1:] if area <= MAX_ENLARGEMENT * pixels)
+    return tuple(min(area, max(LARGEST, int(MAX_TILED_ENLARGEMENT * pixels))) for area in useful)
 
 
 def _heads_of_faces(boxes: Floats) -> Floats:

@@ -36,7 +36,7 @@ class Network:
         listed = model.Subgraphs(0).OutputsAsNumpy()
         self._outputs = listed[list(outputs)].tolist()
         listed[~np.isin(listed, self._outputs)] = self._outputs[0]
-        _reshape(model, size)
+        _reshape(model, name, size)
         self._interpreter = Interpreter(model_content=bytes(content), num_threads=1)
         with _starting, _muted():
             self._interpreter.allocate_tensors()
@@ -52,23 +52,32 @@ class Network:
             return [self._interpreter.get_tensor(output)[0] for output in self._outputs]
 
 
-def _reshape(model: Any, size: tuple[int, int]) -> None:
+def _reshape(model: Any, name: str, size: tuple[int, int]) -> None:
     """Give a fully convolutional model another input width and height, by editing its constants."""
     graph = model.Subgraphs(0)
     own = graph.Tensors(graph.Inputs(0)).ShapeAsNumpy()[1:3]
     wanted = np.array(size[::-1])
     if (own == wanted).all():
         return
-    codes = [model.OperatorCodes(n).DeprecatedBuiltinCode() for n in range(model.OperatorCodesLength())]
-    for operator in map(graph.Operators, range(graph.OperatorsLength())):
-        code = codes[operator.OpcodeIndex()]
-        if code in (schema.BuiltinOperator.RESIZE_BILINEAR, schema.BuiltinOperator.RESHAPE):
-            constant = model.Buffers(graph.Tensors(operator.Inputs(1)).Buffer()).DataAsNumpy().view(np.int32)
-            if code == schema.BuiltinOperator.RESHAPE:
-                constant[1] = -1
-            else:
-                constant[:] = graph.Tensors(operator.Outputs(0)).ShapeAsNumpy()[1:3] * wanted // own
+    for number, code in _sized_operators(name):
+        operator = graph.Operators(number)
+        constant = model.Buffers(graph.Tensors(operator.Inputs(1)).Buffer()).DataAsNumpy().view(np.int32)
+        if code == schema.BuiltinOperator.RESHAPE:
+            constant[1] = -1
+        else:
+            constant[:] = graph.Tensors(operator.Outputs(0)).ShapeAsNumpy()[1:3] * wanted // own
     own[:] = wanted
+
+
+@cache
+def _sized_operators(name: str) -> list[tuple[int, int]]:
+    """Return the number and code of each of a model's operators that hold a size in a constant."""
+    model = schema.Model.GetRootAs(_model(name))
+    graph = model.Subgraphs(0)
+    codes = [model.OperatorCodes(n).DeprecatedBuiltinCode() for n in range(model.OperatorCodesLength())]
+    used = (codes[graph.Operators(n).OpcodeIndex()] for n in range(graph.OperatorsLength()))
+    sized = schema.BuiltinOperator.RESIZE_BILINEAR, schema.BuiltinOperator.RESHAPE
+    return [(number, code) for number, code in enumerate(used) if code in sized]
 
 
 @contextmanager

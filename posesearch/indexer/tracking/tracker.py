@@ -22,7 +22,7 @@ WINDOW = 12  # analysed frames that are held, so that a newcomer can be followed
 # Seconds between looks for newcomers.
 LOOK_INTERVAL = 1.4  # just within the window
 LAST_LOOK_INTERVAL = 0.8  # at the end of a shot
-THOROUGH_INTERVAL, EMPTY_THOROUGH_INTERVAL = 6.0, 2.0  # with and without anybody known
+THOROUGH_INTERVAL, EMPTY_THOROUGH_INTERVAL = 6.0, 2.5  # with and without anybody known
 TRUSTED_FOR = 3.0  # seconds after a look in which the known people explain all change around them
 # The share of the picture that must have changed for a look; a thorough one is for small people too.
 MIN_CHANGE, MIN_THOROUGH_CHANGE = 0.04, 0.001
