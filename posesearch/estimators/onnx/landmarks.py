@@ -12,6 +12,7 @@ TRUSTED_HIP_VISIBILITY = 0.2  # the visibility from which the network's place fo
 HIDDEN_EAR = 0.01  # a profile's far ear is placed well, and the head's stick needs both
 # A limb's joint scores up to so many times more as its neighbours' scores go from the first to the second.
 MAX_NEIGHBOUR_GAIN, CLEAR_NEIGHBOUR = 1.3, (1.0, 1.4)
+MAX_WRIST_GAIN = 1.9  # a hand that is tucked into a folded arm scores little, but is placed well (FLIC)
 LIMB_CHAINS = np.array([(5, 7, 9), (6, 8, 10), (11, 13, 15), (12, 14, 16)])  # arms and legs, in COCO's order
 
 SHOULDERS, HIPS = points("left_shoulder", "right_shoulder"), points("left_hip", "right_hip")
@@ -66,7 +67,9 @@ def _supported(scores: Floats) -> Floats:
     inner, middle, outer = scores[:, LIMB_CHAINS].T
     neighbours = np.stack([np.minimum(inner, outer), middle]).T
     raised = scores.copy()
-    raised[:, LIMB_CHAINS[:, 1:]] *= np.interp(neighbours, CLEAR_NEIGHBOUR, (1, MAX_NEIGHBOUR_GAIN))
+    gains = np.full((len(LIMB_CHAINS), 2), MAX_NEIGHBOUR_GAIN)
+    gains[:2, 1] = MAX_WRIST_GAIN
+    raised[:, LIMB_CHAINS[:, 1:]] *= 1 + (gains - 1) * np.interp(neighbours, CLEAR_NEIGHBOUR, (0, 1))
     return raised
 
 
