@@ -20,7 +20,7 @@ def positions(poses: Poses, which: list[int] | Ints) -> np.ndarray:
 
 def shows_gaze(poses: Poses) -> Flags:
     """Return (N,) whether the estimator gave both ears, without which `gaze` means nothing."""
-    return (poses.points[:, EARS, 3] > 0).all(1)
+    return poses.points[:, EARS, 3].min(1) > 0
 
 
 def gaze(poses: Poses) -> Floats:

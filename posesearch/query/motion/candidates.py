@@ -103,7 +103,7 @@ class PersonCandidates:
         names = by_group(stretches[0], stretches[2])
         new = ~np.isin(names, self._drawn)
         self._drawn = np.append(self._drawn, names[new])
-        candidates = self._records(*stretches[:, new], self._rough[:count][new])
+        candidates = self._records(stretches[:, new], self._rough[:count][new])
         return candidates, float(self._rough[count]) if count < len(self._rough) else None
 
     def _look_up(self) -> None:
@@ -119,8 +119,9 @@ class PersonCandidates:
         self._stretches = np.stack([pieces[lasts[ends]], keys[firsts[ends]], keys[lasts[ends]]])
         self._rough = scores[ends]
 
-    def _records(self, pieces: Ints, firsts: Ints, lasts: Ints, rough: Floats) -> np.ndarray:
+    def _records(self, stretches: Ints, rough: Floats) -> np.ndarray:
         """Return `CANDIDATE` records for the time around some stretches that the whole query could take."""
+        pieces, firsts, lasts = stretches
         tracks, excerpt = self._tracks.load(np.unique(pieces)), self._excerpt
         there = np.isin(pieces, tracks.pieces["id"])  # a file may have been removed meanwhile
         records = np.zeros(np.count_nonzero(there), CANDIDATE)

@@ -101,7 +101,7 @@ class PairScorer:
         pairs = Pairs.among(shots, tracks.times, run_of, everybody=options.top is None)
         if not len(pairs):
             return np.zeros(0, MATCH)
-        by_assignment = self._scores(tracks, pairs)
+        by_assignment = self._frame_scores(tracks, pairs)
         ties_to_first = 1e-6 * np.arange(len(by_assignment))[:, None]
         mirrored, swapped = np.array(self._assignments)[(by_assignment - ties_to_first).argmax(0)].T
         person, partner = pairs.in_role_order(np.arange(len(pairs)), swapped)
@@ -119,8 +119,21 @@ class PairScorer:
         matches["track"], matches["partner"] = track_ids[person[best]], np.append(track_ids, 0)[partner[best]]
         return matches
 
+    def _frame_scores(self, tracks: Tracks, pairs: Pairs) -> Floats:
+        """Return the (assignments, N) scores of N pairs of frames, from 0 to 1.
+
+        For a descriptor of key poses alone, they are interpolated between either person's key poses.
+        """
+        if not self._descriptor.keys_only:
+            return self._scores(tracks, pairs)
+        is_key = np.append(np.diff(np.floor(tracks.places), prepend=-1) != 0, False)  # the last is NOBODY
+        is_end = pairs.starts_run | np.roll(pairs.starts_run, -1)
+        at = np.flatnonzero(is_key[pairs.one] | is_key[pairs.other] | is_end)
+        scores = self._scores(tracks, Pairs(pairs.one[at], pairs.other[at], pairs.starts_run[at]))
+        return np.array([np.interp(np.arange(len(pairs)), at, row) for row in scores], np.float32)
+
     def _scores(self, tracks: Tracks, pairs: Pairs) -> Floats:
-        """Return the (assignments, N) scores of N pairs of frames, from 0 to 1."""
+        """Describe some pairs of frames, and return their (assignments, N) scores."""
         # Only the frames that are in a pair are described, and the pairs are renumbered to match.
         frames, rows = np.unique([pairs.one, np.maximum(pairs.other, 0)], return_inverse=True)
         one, other = rows.reshape(2, -1)
