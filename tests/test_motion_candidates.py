@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
+from bodies import add_wandering
 
-from posesearch import Library
+from posesearch import Library, Person
 from posesearch.db.files import IMPORTED, Files
 from posesearch.db.tracks import StoredTracks
 from posesearch.demo.scenes import figure
@@ -97,3 +98,13 @@ def test_a_movement_finds_its_own_stretch_first_whatever_the_index_suggests(both
     monkeypatch.setattr(PersonCandidates, "more", elsewhere)
     _, (hit,) = both_ways(*SEARCHES[0], 1)
     assert (hit.path.name, hit.start, hit.end, hit.score) == pytest.approx(("0.mp4", 3.2, 5.2, 1), abs=1e-3)
+
+
+def test_a_library_without_pairs_is_not_read_through_in_search_of_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(engine, "EXACT_KEYS", 0)
+    monkeypatch.setattr(engine, "KEYS_A_CANDIDATE", 1)
+    monkeypatch.delattr(engine, "_exhaustive")
+    pair = [Person(figure(name).transformed(60, (x, 100))) for name, x in (("hips", 200), ("rest", 300))]
+    with Library(tmp_path / "solos.db") as library:
+        add_wandering(library, "film.mp4", np.random.default_rng(0), 100)
+        assert not library.query_together(pair)

@@ -42,7 +42,7 @@ class Refinement:
 
         Args:
             new: `CANDIDATE` records.
-            next_rough: The best rough score of all that remain, or None if nothing is known of those.
+            next_rough: The best rough score of all that remain: -inf if none does, and None if unknown.
 
         Returns:
             The matches of all rounds. The bound is `next_rough`, plus the most by which a rough score was
@@ -59,12 +59,14 @@ class Refinement:
             found.append(self._rank(pieces, affected))
         self._matches = by_score(np.concatenate(found))
         matches = self._scope.select(self._matches)
-        if next_rough is None or not len(matches):
+        if next_rough is None:
             return Round(matches, 1.0)
         return Round(matches, next_rough + self._underestimate(matches[:JUDGED_HITS]))
 
     def _underestimate(self, matches: np.ndarray) -> float:
         """Return the most by which any of some matches outscores the best candidate that holds it."""
+        if not len(matches):
+            return 1.0
         candidates, times = self._candidates, matches["time"][:, None]
         holds = (candidates["shot"] == matches["shot"][:, None]) & (candidates["start"] <= times)
         holds &= times <= candidates["end"]

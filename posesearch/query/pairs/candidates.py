@@ -40,9 +40,8 @@ class PairCandidates:
         margin: float,
     ) -> None:
         self._store, self._combine, self._margin = store, combine, margin
-        blocks = list(selection.blocks())
-        self._pieces = np.concatenate([block.pieces for block in blocks])
-        self._scores = np.hstack(list(in_parallel(score, blocks)))
+        scored = in_parallel(lambda block: (block.pieces, score(block)), selection.blocks())
+        self._pieces, self._scores = (np.concatenate(each, -1) for each in zip(*scored, strict=True))
         self._ranked = np.argsort(-self._scores, axis=1)
         self._depth = self._drawn = 0  # pieces of each role that were looked up; pairs that were handed out
         self._pairs, self._rough = np.zeros((0, 2), int), np.zeros(0)  # rows in `pieces`, and falling scores
