@@ -81,6 +81,7 @@ def test_a_film_that_was_stopped_says_what_is_not_indexed_yet_and_continues(page
         press(page, "Continue")
         expect(page.get_by_label("Person 1")).to_be_visible()
         expect(page.locator(".query")).not_to_contain_text("not indexed yet")
+        assert site.call("status")["indexing"]["share"] == pytest.approx(1)  # with what was done before
 
 
 def test_the_page_says_when_another_indexer_holds_the_library(page, own_site, demo_query):

@@ -117,7 +117,7 @@ export function figureInput() {
       ".figure-input",
       {},
       h(".stage", {}, figure.element),
-      h("p.hint", {}, "Drag a joint. Double-click to leave a limb out."),
+      h("p.hint", {}, "Drag a joint, or double-click to ignore it."),
       h(".choices", {}, saved, h("h3", {}, "Start from"), named),
     ),
     draw() {

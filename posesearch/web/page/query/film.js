@@ -14,6 +14,7 @@ import { pickFilm, unreachableNotice } from "../library/films.js";
 import { continueIndexing } from "../library/folders.js";
 import { resource } from "../resource.js";
 import { currentSearch } from "../search/results.js";
+import { clamp } from "../skeleton.js";
 import { isIndexing } from "../status.js";
 import { beginAction, state, update, whenChanged } from "../store.js";
 import { frameUrl, posterTime, retryUrl } from "../thumbnails.js";
@@ -105,8 +106,9 @@ async function search(chosen, frame) {
     people.map(({ number }) => number),
   );
   searchFor({ moment }, { poses: people.map(({ points }) => points) });
-  const kept = position.range ? { ...position, searchedAs: moment } : { ...position, time: times[0] };
-  update({ film: kept });
+  // The frame that is shown must be one of those that are searched with; a range's end is already the next one.
+  const time = position.range ? clamp(position.time, times[0], times[1] - 1 / frame.film.rate) : times[0];
+  update({ film: { ...position, time, searchedAs: moment } });
 }
 
 const trySearch = (people, frame) => people.length && search(people, frame).catch(showError);

@@ -69,12 +69,12 @@ export function peoplePicker(onchoose, idOf) {
     else if (!isOn && highlighted.length) onchoose(highlighted.slice(-1), frame);
   });
 
-  function figure(person, frame) {
+  function personButton(person, frame) {
     const box = clickBox(person.points, frame);
     const activate = () => choose(person, frame);
     const onclick = (event) => event.detail === 0 && activate(); // from a screen reader, with no pointer
     const attributes = { tabindex: 0, role: "button", "aria-label": `Person ${person.number}`, onclick };
-    const element = svg("g.person", attributes, svg("rect", box), stickman(person.points));
+    const element = svg("rect.person", { ...box, ...attributes });
     onKeys(element, { Enter: activate, " ": activate });
     return Object.assign(element, { person, frame, area: box.width * box.height });
   }
@@ -85,11 +85,12 @@ export function peoplePicker(onchoose, idOf) {
     image.setAttribute("height", frame.height);
     if (frame.image) image.setAttribute("href", frame.image);
     else image.removeAttribute("href");
-    const all = frame.people.map((person) => figure(person, frame));
+    const all = frame.people.map((person) => personButton(person, frame));
+    all.sort((a, b) => b.area - a.area); // smaller people lie on top, so that all can be clicked
     fill(
       figures,
-      all.sort((a, b) => b.area - a.area),
-    ); // smaller people lie on top, so that all can be clicked
+      all.map((each) => svg("g", {}, each, stickman(each.person.points))),
+    );
   });
 
   function draw(frame, searched) {
@@ -97,7 +98,7 @@ export function peoplePicker(onchoose, idOf) {
     const highlighted = first ? [first] : searched;
     shown = { frame, highlighted };
     drawFrame(frame);
-    for (const each of figures.children) {
+    for (const each of figures.querySelectorAll(".person")) {
       each.ariaPressed = highlighted.includes(each.person);
       each.classList.toggle("partner", each.person === highlighted[1]);
     }
