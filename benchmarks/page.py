@@ -37,14 +37,14 @@ UNTIL_RESULTS = """() => {
 }"""
 UNTIL_THUMBNAILS = """async (pose) => {
     const start = performance.now();
-    const isAwaited = (still) => !still.matches(".loaded") && still.getBoundingClientRect().top < innerHeight;
+    const isAwaited = (each) => !each.matches(".loaded") && each.getBoundingClientRect().top < innerHeight;
     document.querySelector(`.named [value=${pose}]`).click();
     do {
-      if (document.querySelector(".still.missing")) throw new Error("a thumbnail is missing");
+      if (document.querySelector(".thumbnail.missing")) throw new Error("a thumbnail is missing");
       await new Promise((done) => setTimeout(done, 10));
     } while (
       document.querySelector(".results").ariaBusy === "true" ||
-      [...document.querySelectorAll(".results .still")].some(isAwaited)
+      [...document.querySelectorAll(".results .thumbnail")].some(isAwaited)
     );
     return performance.now() - start;
   }"""
@@ -79,7 +79,7 @@ def drags(page: Page) -> list[float]:
     """A wrist goes round in steps. Each is timed while the thumbnails of the step before still load."""
     page.get_by_label("Left wrist").hover()
     page.mouse.down()
-    box, times = page.locator(".puppet").bounding_box(), []
+    box, times = page.locator(".figure-editor").bounding_box(), []
     for step in range(DRAGS):
         page.evaluate(UNTIL_RESULTS)
         turn = 0.2 * 1j ** (step / 5)
@@ -95,7 +95,9 @@ def screens(page: Page) -> list[float]:
     """Each is timed once the frames that the one before loads ahead have come."""
     times = []
     for pose in POSES:
-        page.wait_for_function("() => !document.querySelector('.results .still:not(.loaded):has([href])')")
+        page.wait_for_function(
+            "() => !document.querySelector('.results .thumbnail:not(.loaded):has([href])')"
+        )
         times.append(page.evaluate(UNTIL_THUMBNAILS, pose))
     return times
 
@@ -116,7 +118,7 @@ def main(data: Path, video: Path, folder: Path) -> None:
                 shutil.rmtree(f"{library}.cache/page", ignore_errors=True)
             page = browser.new_page(viewport=window)
             page.goto(server.url)
-            page.wait_for_function("() => document.querySelectorAll('.still.loaded').length >= 12")
+            page.wait_for_function("() => document.querySelectorAll('.thumbnail.loaded').length >= 12")
             page.wait_for_timeout(2000)
             start = time.process_time()
             times = measure(page)

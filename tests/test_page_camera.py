@@ -33,14 +33,14 @@ def turn_on(page, picture=None):
 
 def test_the_webcam_searches_for_the_pose_before_it_and_counts_it_once_it_is_held(page, site):
     visit(page, site, "pose=folded&show=timeline")
-    expect(page.locator(".tick")).to_have_count(1)
+    expect(page.locator(".hit-bar")).to_have_count(1)
     turn_on(page)
     expect(page.locator(".timelines")).to_contain_text("Hold the pose to count it")
-    expect(page.locator(".tick")).to_have_count(0)
+    expect(page.locator(".hit-bar")).to_have_count(0)
     stream = page.evaluate_handle("document.querySelector('.mirror video').srcObject")
     page.get_by_role("button", name="Hold the pose").click()
     expect(page.get_by_text("Take another")).to_be_visible()
-    expect(page.locator(".tick").nth(2)).to_be_visible()
+    expect(page.locator(".hit-bar").nth(2)).to_be_visible()
     assert "points=" in page.url
     assert not stream.evaluate("stream => stream.active")
     press(page, "Moments")

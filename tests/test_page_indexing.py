@@ -62,7 +62,7 @@ def test_a_pasted_file_is_added_alone_with_the_chosen_estimator(page, own_librar
         page.get_by_label("Pose estimator").select_option("pictorial")
         add(page, picture)
         expect(page.locator(".progress")).to_contain_text("Added 1 file")
-        expect(page.locator(".films .still.loaded")).to_have_count(1)
+        expect(page.locator(".films .thumbnail.loaded")).to_have_count(1)
         assert (site.call("status")["files"], site.call("status")["estimator"]) == (1, "pictorial")
 
 

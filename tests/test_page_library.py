@@ -46,14 +46,14 @@ def test_hits_play_and_get_their_frames_once_their_drive_is_plugged_in(page, own
     visit(page, own_site, "pose=praying")
     card = cards(page).filter(has_text=DANCE).first
     expect(card).to_contain_text("offline")
-    expect(card.locator(".still.missing .bones")).to_be_visible()
+    expect(card.locator(".thumbnail.missing .bones")).to_be_visible()
     card.locator(".open").click()
     expect(page.get_by_role("dialog")).to_contain_text("Plug its drive in")
     away.rename(drive)
     wait_until_playing(page)
     page.keyboard.press("Escape")
     expect(card).not_to_contain_text("offline")
-    expect(card.locator(".still.loaded")).to_be_visible()
+    expect(card.locator(".thumbnail.loaded")).to_be_visible()
 
 
 def test_an_open_library_notices_a_drive_and_offers_to_add_a_moved_films_folder(page, own_site, drive):
@@ -77,7 +77,7 @@ def test_a_swapped_drive_never_shows_its_footage_under_the_old_skeletons(page, o
     visit(page, own_site, "pose=praying")
     card = cards(page).filter(has_text=DANCE).first
     expect(card).to_contain_text("changed since it was indexed")
-    expect(card.locator(".still.missing")).to_be_visible()
+    expect(card.locator(".thumbnail.missing")).to_be_visible()
     card.locator(".open").click()
     expect(page.get_by_role("dialog")).to_contain_text("changed since it was indexed")
     assert page.locator("video").get_attribute("src") is None

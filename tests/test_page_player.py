@@ -117,8 +117,8 @@ def test_a_double_click_opens_one_player_that_stays_open(page, site):
     page.keyboard.press("Escape")
     press(page, "Timeline")
     with held_back(page, "film_hits"):
-        page.locator(".tick").first.dblclick()
-        page.locator(".tick").last.click()
+        page.locator(".hit-bar").first.dblclick()
+        page.locator(".hit-bar").last.click()
     wait_until_playing(page)
     assert page.locator("dialog[open]").count() == 1
     expect(page.get_by_role("dialog")).to_contain_text("film.mp4 at 0:09")

@@ -32,7 +32,7 @@ def two_people(tmp_path_factory):
 
 
 def figure(page):
-    return page.locator(".puppet .bones").get_attribute("d")
+    return page.locator(".figure-editor .bones").get_attribute("d")
 
 
 @every_browser
@@ -41,7 +41,7 @@ def test_a_named_pose_finds_its_moments_with_their_frames(page, site):
     assert shows("hips", *listed(page)[:4])
     page.get_by_role("button", name="Folded").click()
     assert shows("folded", listed(page)[0])
-    expect(cards(page).first.locator(".still.loaded .bones")).to_be_visible()
+    expect(cards(page).first.locator(".thumbnail.loaded .bones")).to_be_visible()
 
 
 @every_browser
@@ -157,7 +157,7 @@ def test_the_figure_stays_in_view_when_the_last_named_pose_is_chosen(page, site)
     page.set_viewport_size({"width": 1280, "height": 800})
     visit(page, site)
     page.locator(".named button").last.click()
-    assert is_in_window(page, page.locator(".puppet"))
+    assert is_in_window(page, page.locator(".figure-editor"))
 
 
 def test_nothing_overflows_a_narrow_window(page, site):
@@ -165,7 +165,7 @@ def test_nothing_overflows_a_narrow_window(page, site):
     page.set_viewport_size({"width": 360, "height": 700})
     try:
         visit(page, site)
-        for name, last in (("Timeline", ".tick"), ("Common poses", ".group"), ("Library", ".films .card")):
+        for name, last in (("Timeline", ".hit-bar"), ("Common poses", ".group"), ("Library", ".films .card")):
             assert page.evaluate("document.documentElement.scrollWidth") == 360
             page.get_by_role("button", name=name, exact=True).click()
             expect(page.locator(last).first).to_be_visible()

@@ -220,7 +220,7 @@ def test_a_double_click_saves_marks_once(page, own_site):
 def test_the_timeline_counts_as_the_command_does_and_plays_a_hit(page, own_site, cli):
     visit(page, own_site, "pose=hips&show=timeline")
     assert counted_in_page(page) == counted_by_command(cli, "--pose", "hips")
-    page.locator(".tick").last.click()
+    page.locator(".hit-bar").last.click()
     expect(page.get_by_role("dialog")).to_contain_text("film.mp4 at 0:09")
 
 

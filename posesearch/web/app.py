@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError, validate_call
+from pydantic import ConfigDict, ValidationError, validate_call
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.middleware import Middleware
@@ -54,7 +54,7 @@ async def _upload_arguments(request: Request) -> dict[str, Any]:
 
 def api_route(app: AppState, function: Callable[..., Any]) -> Route:
     """Return the route of one call or upload."""
-    validated = validate_call(function, config={"arbitrary_types_allowed": True, "allow_inf_nan": False})
+    validated = validate_call(config=ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False))(function)
     read_arguments = _upload_arguments if function in UPLOADS else _call_arguments
 
     async def endpoint(request: Request) -> Response:

@@ -46,7 +46,7 @@ export function stickman(points) {
 /** A pose by itself, filling its box. Hidden limbs are left out unless `whole` is true. */
 export const poseIcon = (points, whole = false) =>
   svg(
-    `svg.glyph.${whole ? "whole" : "seen"}`,
+    `svg.pose-icon.${whole ? "whole" : "seen"}`,
     { viewBox: boundingBox([points], 0.25, whole ? () => true : isVisible).join(" "), "aria-hidden": "true" },
     stickman(points),
   );

@@ -29,7 +29,7 @@ const observer = new IntersectionObserver(
 
 /** Stop waiting for the frames of an element that has left the page for good. */
 export function discard(element) {
-  for (const each of element.querySelectorAll(".still")) (observer.unobserve(each), waiting.delete(each));
+  for (const each of element.querySelectorAll(".thumbnail")) (observer.unobserve(each), waiting.delete(each));
   element.remove();
 }
 
@@ -41,7 +41,7 @@ export function yieldToSearch(isOn) {
 
 /** Ask again for the frames that were missing at an earlier revision: their drive may be back. */
 export function retryMissing() {
-  for (const element of document.querySelectorAll(".still.missing")) {
+  for (const element of document.querySelectorAll(".thumbnail.missing")) {
     if (element.triedAt === state.status.revision) continue;
     element.classList.remove("missing");
     observer.observe(element);
@@ -105,7 +105,7 @@ export function thumbnail({ film, time, people = [] }) {
     preserveAspectRatio: "xMidYMid slice",
     "aria-hidden": "true",
   };
-  const element = svg("svg.still", view, image, poses.map(stickman));
+  const element = svg("svg.thumbnail", view, image, poses.map(stickman));
   element.load = () =>
     new Promise((resolve) => {
       image.onload = () => resolve("loaded");

@@ -37,7 +37,7 @@ const pickPath = (explanation) =>
   new Promise((resolve) => {
     let listing = null; // of the folder on the screen; its `file` is set if a file's path was typed
     let lastOpened = null; // the promise of the last request, which alone may be drawn
-    const [shortcuts, breadcrumbs] = [h("nav.places"), h("nav.trail")];
+    const [shortcuts, breadcrumbs] = [h("nav.shortcuts"), h("nav.breadcrumbs")];
     const [entries, contents] = [h(".entries.scrolling"), h("p.hint", { role: "status" })];
     const field = h("input.filter", {
       "aria-label": "Path of a folder",

@@ -29,7 +29,7 @@ function draggableFigure() {
   let [points, view, fittedQuery] = [null, null, null];
   const drawing = stickman();
   const handles = HANDLES.map(jointHandle);
-  const element = svg("svg.puppet", { role: "group", "aria-label": "The figure" }, drawing, handles);
+  const element = svg("svg.figure-editor", { role: "group", "aria-label": "The figure" }, drawing, handles);
 
   function search(isLive) {
     searchFor({ points: packPose(points) }, { poses: [points], isLive });

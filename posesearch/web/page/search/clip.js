@@ -22,7 +22,7 @@ const inTurn = (task) => (queue = queue.then(task, task));
 export function clipView({ film, time, people, moment }, start, end) {
   const video = h("video", { playsinline: true, preload: "auto", poster: frameUrl(film.key, time) });
   const figures = people.map(({ points }) => stickman(points));
-  const notice = h(".veil", { role: "status" }, film.rate > 0 && h(".spinner"));
+  const notice = h(".clip-notice", { role: "status" }, film.rate > 0 && h(".spinner"));
   const overlay = svg("svg", { viewBox: `0 0 ${film.width} ${film.height}` }, figures);
   const aspect = film.width / film.height;
   const element = styled(h(".screen", {}, video, overlay, notice), { "--shape": aspect });

@@ -30,7 +30,7 @@ function filmRow({ film, spans, hits, seconds, share }, threshold, address) {
   const bars = spans.map(([start, end, time, score]) => {
     const title = `${formatTime(time, 1)}, score ${score.toFixed(2)}`;
     const onclick = () => play(film, time, address).catch(showError);
-    const bar = h("button.tick", {
+    const bar = h("button.hit-bar", {
       type: "button",
       title,
       "aria-label": `Play ${film.name} at ${title}`,
