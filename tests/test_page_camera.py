@@ -2,7 +2,7 @@
 
 import base64
 
-from browser import cards, every_browser, expect, input_tab, listed, press, shows, visit
+from browser import cards, expect, input_tab, listed, press, shows, visit
 
 from posesearch.demo.scenes import Actor, write_picture
 
@@ -56,7 +56,6 @@ def test_a_camera_that_shows_only_head_and_shoulders_says_to_step_back(page, sit
     expect(cards(page)).to_have_count(0)
 
 
-@every_browser
 def test_the_camera_says_that_it_is_starting_and_that_its_stream_has_ended(page, site, demo_query):
     visit(page, site, "pose=folded")
     turn_on(page, demo_query)

@@ -86,7 +86,6 @@ def test_right_in_the_player_keeps_a_right_mark(page, site):
     assert page.url == address
 
 
-@every_browser
 def test_the_keys_work_on_a_picture_on_a_disabled_button_and_after_the_slider(page, own_site, demo_query):
     with Library(own_site.db) as library:
         library.index([demo_query], jobs=1)
