@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 
-from posesearch import Error, Library
+from posesearch import Error, Library, Person
 from posesearch.demo.scenes import Actor
 from posesearch.pose import coco
 from posesearch.pose.annotations import read_annotations
@@ -273,3 +274,49 @@ def test_an_edited_file_or_a_picture_on_disk_has_its_poses_replaced_with_a_word(
     import_picture(cli, tmp_path / "first.json", "hips")
     files, err = import_picture(cli, tmp_path / second, "t-pose")
     assert files == 1 and "Replaced the poses of 1" in err
+
+
+def import_drawn(library, folder, shift=0.0, colour="white"):
+    """Import two pictures on disk, with the same person at the left of one and at the right of the other."""
+    folder.mkdir(exist_ok=True)
+    images, people = [], []
+    for number, name in enumerate(["a.png", "b.png"]):
+        Image.new("RGB", (1600, 600), colour).save(folder / name)
+        table = keypoints() + np.array([800 * number + shift, 0, 0])
+        images.append({"id": number, "file_name": name})
+        people.append({"image_id": number, "keypoints": table.ravel().tolist()})
+    (folder / "k.json").write_text(json.dumps({"images": images, "annotations": people}))
+    library.index_keypoints(folder / "k.json")
+
+
+def test_an_imported_picture_keeps_its_verdicts_and_facts_with_new_poses_and_in_a_new_folder(own_library):
+    folder = own_library.parent
+    with Library(own_library) as library:
+        import_drawn(library, folder / "one")
+        library.train("hips", [folder / "one" / "a.png"], [Person(Actor("rest").at())])
+        library.mark("hips", wrong=[folder / "one" / "b.png"])
+        (folder / "films.csv").write_text("file,year\na.png,1990\n")
+        library.tag(folder / "films.csv")
+        import_drawn(library, folder / "one", shift=2)
+        (folder / "one").rename(folder / "two")
+        import_drawn(library, folder / "two", shift=3)
+        assert [(hit.path.name, hit.score) for hit in library.query(library.classifier("hips"))] == [
+            ("a.png", 1)
+        ]
+        assert [row["year"] for row in library.tags()] == ["1990", None]
+
+
+def test_the_imported_poses_of_a_picture_stay_when_another_takes_its_path(own_library):
+    with Library(own_library) as library:
+        import_drawn(library, own_library.parent / "card")
+        (own_library.parent / "card").rename(own_library.parent / "away")
+        import_drawn(library, own_library.parent / "card", colour="red")
+        assert [file.state for file in library.files()] == ["offline"] * 2 + ["complete"] * 2
+
+
+def test_imported_pictures_have_a_size_and_so_a_framing(own_library):
+    with Library(own_library) as library:
+        import_drawn(library, folder := own_library.parent / "one")
+        assert {(file.width, file.height) for file in library.files()} == {(1600, 600)}
+        near, far = library.query(folder / "b.png", framing=True, per="person")
+        assert (near.path.name, near.score > 0.95, far.score < 0.6) == ("b.png", True, True)

@@ -13,11 +13,12 @@ import numpy as np
 
 from posesearch import media
 from posesearch.db.catalog import KEYPOINTS, Catalog
+from posesearch.db.inodes import inode_of
 from posesearch.errors import Error
 from posesearch.indexer.report import Report
 from posesearch.indexer.tasks import identify
 from posesearch.indexer.tracking.imported import link
-from posesearch.media.content import IMPORTED, stamp_of
+from posesearch.media.content import IMPORTED, sample_digest, stamp_of
 from posesearch.pose.annotations import read_annotations
 from posesearch.pose.poses import Floats, Ints, Poses
 from posesearch.pose.tracks import Shot
@@ -29,6 +30,7 @@ MIN_COVERED = 0.9  # of the video's frames; poses that end earlier get a warning
 MIN_INSIDE = 0.5  # the share of necks that must lie in the frame
 SAME_SHAPE = 0.02  # by which two aspect ratios may differ, after rounding to whole pixels
 PROGRESS_FRAMES = 50
+CHECKSUM = "keypoints of {}"  # the setting that tells which poses were imported for a digest
 
 log = logging.getLogger(__name__)
 
@@ -44,32 +46,60 @@ def import_pictures(catalog: Catalog, source: Path) -> Report:
     """
     if source.is_dir():
         raise Error(f"{source} is a folder; name the video that its poses are of, or a COCO keypoints file")
-    pictures, report, former = read_annotations(source), Report(), []
+    pictures, report, former, replaced = read_annotations(source), Report(), [], 0
     origin = hashlib.sha256(os.fsencode(source)).hexdigest()
     with catalog.store.writing():
         catalog.record_estimator(KEYPOINTS)
         for picture, people in pictures.items():
-            digest = hashlib.sha256(os.fsencode(picture) + people.points.tobytes()).hexdigest()
-            if (old := catalog.files.at(picture)) and old.digest != digest:
-                former.append(old.id)
-            info, own_origin = media.MediaInfo((0, 0)), "" if is_file(picture) else origin
-            file = catalog.files.place(picture, IMPORTED, digest, info, False, own_origin)
+            checksum = hashlib.sha256(os.fsencode(picture) + people.points.tobytes()).hexdigest()
+            old, on_disk = catalog.files.named(picture), is_file(picture) and os.access(picture, os.R_OK)
+            if old and (old.is_intact if on_disk else _checksum(catalog, old.content.digest) == checksum):
+                digest = old.content.digest
+            else:
+                digest = _picture_digest(picture) if on_disk else checksum
+                former += [old.file] if old else []
+            own_origin = (inode_of(picture) or digest) if on_disk else origin
+            file = catalog.files.place(picture, IMPORTED, digest, _picture_info(picture), False, own_origin)
             report.files += 1
-            (report.skipped if file.resume_at is None else report.indexed).append(picture)
-            if file.resume_at is not None:
-                catalog.tracks.add_shot(file.id, Shot.still(people))
-                catalog.tracks.advance(file.id, None, None, None)
+            if file.resume_at is None:
+                if _checksum(catalog, digest) == checksum:
+                    report.skipped.append(picture)
+                    continue
+                catalog.files.restart(file)
+                replaced += 1
+            catalog.tracks.add_shot(file.id, Shot.still(people))
+            catalog.tracks.advance(file.id, None, None, None)
+            catalog.store.insert("settings", name=CHECKSUM.format(digest), value=checksum)
+            report.indexed.append(picture)
         catalog.files.drop_edited()
     kept = list(catalog.files.by_id(former).values())
     if kept:
         log.warning(
-            "%s gives other poses for %d of the names that another file gave. Kept both: the earlier ones "
+            "%s gives other poses or pictures for %d of the library's names. Kept both: the earlier ones "
             "are now called like %s",
             *(source.name, len(kept), kept[0].path.name),
         )
-    if len(former) > len(kept):
-        log.warning("Replaced the poses of %d of the pictures in %s", len(former) - len(kept), source.name)
+    if replaced := replaced + len(former) - len(kept):
+        log.warning("Replaced the poses of %d of the pictures in %s", replaced, source.name)
     return report
+
+
+def _checksum(catalog: Catalog, digest: str) -> str:
+    """Return the checksum of a file's imported poses. In format 1 that was the digest itself."""
+    return catalog.store.setting(CHECKSUM.format(digest)) or digest
+
+
+def _picture_digest(picture: Path) -> str:
+    """Return what identifies a picture on disk, whatever its poses, so that its verdicts and facts stay."""
+    return hashlib.sha256(os.fsencode(picture.name + sample_digest(picture))).hexdigest()
+
+
+def _picture_info(picture: Path) -> media.MediaInfo:
+    """Return a picture's size, which is 0 x 0 if it cannot be read: its poses need no pixels."""
+    try:
+        return media.MediaInfo(media.probe_media(picture).size)
+    except Error:
+        return media.MediaInfo((0, 0))
 
 
 class Timeline(NamedTuple):
@@ -105,12 +135,11 @@ def import_video(catalog: Catalog, source: Path, video: Path, progress: Callable
     keypoints = read_video_keypoints(source, video)
     stamp, (info, digest) = stamp_of(video), identify(video)
     poses = _displayed(keypoints, source, video, info.size)
-    setting = f"keypoints of {digest}"
     arrays = poses.points, keypoints.frames, keypoints.tracks, keypoints.listed
     checksum = hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
     report = Report(files=1, current=video, bytes_due=video.stat().st_size)
     is_known = catalog.files.by_digest(digest) is not None
-    if is_known and catalog.store.setting(setting) == checksum:
+    if is_known and _checksum(catalog, digest) == checksum:
         catalog.files.place(video, stamp, digest, info, exhaustive=True)
         report.skipped.append(video)
         return report
@@ -130,7 +159,7 @@ def import_video(catalog: Catalog, source: Path, video: Path, progress: Callable
             for pieces in link(poses[rows], frames[rows], tracks[rows], step, timeline.clock):
                 catalog.tracks.add_track(file.id, shot, pieces)
         catalog.tracks.advance(file.id, None, None, timeline.damage)
-        catalog.store.insert("settings", name=setting, value=checksum)
+        catalog.store.insert("settings", name=CHECKSUM.format(digest), value=checksum)
         catalog.files.drop_edited()
     if is_known:
         log.warning("Replaced the poses of %s with those in %s", video.name, source.name)
