@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 
 PARTS = {
     "indexing": indexing.speed,
-    "kept": indexing.kept,
+    "kept": lambda data, out: indexing.kept(indexing.Setup(data, out)),
     "search": searching.speed,
     "growth": growth.growth,
 }

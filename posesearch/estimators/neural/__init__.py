@@ -6,7 +6,7 @@ import numpy as np
 
 from posesearch.estimators.limb_ownership import without_borrowed_limbs
 from posesearch.estimators.neural.candidates import Candidate, Scan, find_candidates, find_upturned
-from posesearch.estimators.neural.fitting import CONFIDENT, MIN_TRACKING_CONFIDENCE, LandmarkFitter
+from posesearch.estimators.neural.fitting import GOOD_CONFIDENCE, MIN_TRACKING_CONFIDENCE, LandmarkFitter
 from posesearch.estimators.neural.geometry import (
     heads_of,
     lies_on_a_body,
@@ -59,7 +59,7 @@ class NeuralEstimator:
             Error: The image shows more people than the limit.
         """
         people = self._search(image, PICTURE_SCANS, Poses.empty(), LandmarkFitter.careful)
-        if not any(person.confidence > CONFIDENT for person in people):
+        if not any(person.confidence > GOOD_CONFIDENCE for person in people):
             upturned = find_upturned(image, UPTURNED_AREA)
             people = _distinct(people + self._verify(image, upturned, Poses.empty(), LandmarkFitter.careful))
         return without_borrowed_limbs(_poses(people))
@@ -146,7 +146,7 @@ def _is_explained(candidate: Candidate, posed: Poses, refuted: Floats) -> bool:
 
 def _is_person(candidate: Candidate, estimate: LandmarkEstimate, posed: Poses) -> bool:
     """Return whether the landmarks found at a candidate are a person's, given who is posed already."""
-    if estimate.confidence > CONFIDENT:
+    if estimate.confidence > GOOD_CONFIDENCE:
         return True
     if estimate.confidence + candidate.score / 4 <= MIN_PERSON_SCORE:
         return False

@@ -7,7 +7,7 @@ import numpy as np
 
 from posesearch.errors import Error
 from posesearch.estimators import models
-from posesearch.estimators.neural.detector import LARGEST, detect
+from posesearch.estimators.neural.detector import MAX_UNTILED_PIXELS, detect
 from posesearch.estimators.neural.faces import FaceDetector
 from posesearch.estimators.neural.geometry import HEAD_RADIUS, crop_below, matching_head, same_head
 from posesearch.media import Image
@@ -111,7 +111,7 @@ def _useful(areas: tuple[int, ...], image: Image) -> tuple[int, ...]:
     """Return the first of rising areas, and the others unless they only blow up a small image."""
     pixels = image.shape[0] * image.shape[1]
     useful = areas[:1] + tuple(area for area in areas[1:] if area <= MAX_ENLARGEMENT * pixels)
-    return tuple(min(area, max(LARGEST, int(MAX_TILED_ENLARGEMENT * pixels))) for area in useful)
+    return tuple(min(area, max(MAX_UNTILED_PIXELS, int(MAX_TILED_ENLARGEMENT * pixels))) for area in useful)
 
 
 def _heads_of_faces(boxes: Floats) -> Floats:

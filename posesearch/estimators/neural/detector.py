@@ -14,9 +14,9 @@ from posesearch.media import Image
 from posesearch.pose.boxes import iou, suppress
 from posesearch.pose.poses import Floats
 
-SAME_FACE = 0.3  # IoU from which two boxes show one person
-LARGEST, TILE, OVERLAP = 140_000, 352, 48  # pixels
-BLANK = 8  # of 255: a tile whose pixels differ less is padding or sky, and is not looked at
+SAME_PERSON_IOU = 0.3  # IoU from which two boxes show one person
+MAX_UNTILED_PIXELS, TILE, OVERLAP = 140_000, 352, 48  # pixels
+MIN_TILE_CONTRAST = 8  # of 255: a tile whose pixels differ less is padding or sky, and is not looked at
 POINTS = {models.FACE: 6, models.BODY: 4}  # in each detection
 
 
@@ -68,21 +68,21 @@ def detect(
 def _tiles(image: Image) -> Iterator[tuple[Image, tuple[int, int]]]:
     """Yield the image whole, or in overlapping tiles with their corners, to bound the network's memory."""
     height, width = image.shape[:2]
-    w, h = (width, height) if width * height <= LARGEST else (min(width, TILE), min(height, TILE))
+    w, h = (width, height) if width * height <= MAX_UNTILED_PIXELS else (min(width, TILE), min(height, TILE))
     lefts, tops = (
         np.linspace(0, whole - part, math.ceil((whole - part) / (TILE - OVERLAP)) + 1, dtype=int)
         for whole, part in ((width, w), (height, h))
     )
     for x, y in product(lefts, tops):
         tile = image[y : y + h, x : x + w]
-        if np.ptp(tile[::4, ::4, 1]) >= BLANK:
+        if np.ptp(tile[::4, ::4, 1]) >= MIN_TILE_CONTRAST:
             yield tile, (x, y)
 
 
 def _blend(rows: Floats, scores: Floats) -> Detections:
     """Replace each cluster of overlapping anchors, (N, 2 + K, 2), by its score-weighted mean."""
     boxes = rows[:, :2].reshape(-1, 4)
-    best = suppress(boxes, scores, SAME_FACE)
-    weights = (iou(boxes[best, None], boxes) > SAME_FACE) * scores + np.eye(len(rows))[best] * 1e-6
+    best = suppress(boxes, scores, SAME_PERSON_IOU)
+    weights = (iou(boxes[best, None], boxes) > SAME_PERSON_IOU) * scores + np.eye(len(rows))[best] * 1e-6
     means = np.einsum("bn,nkc->bkc", weights / weights.sum(1, keepdims=True), rows).astype(np.float32)
     return Detections(means[:, :2].reshape(-1, 4), scores[best], means[:, 2:])

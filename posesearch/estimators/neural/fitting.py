@@ -12,7 +12,12 @@ from posesearch.estimators.neural.geometry import (
     matching_head,
     same_head,
 )
-from posesearch.estimators.neural.landmarks import SURE, LandmarkEstimate, LandmarkNetwork, averaged
+from posesearch.estimators.neural.landmarks import (
+    HIGH_CONFIDENCE,
+    LandmarkEstimate,
+    LandmarkNetwork,
+    averaged,
+)
 from posesearch.media import Image
 from posesearch.pose.poses import Floats, Poses
 
@@ -20,7 +25,7 @@ from posesearch.pose.poses import Floats, Poses
 MIN_CONFIDENCE = 0.08  # under it nobody is there, and no other crop is tried
 MIN_FAINT_CONFIDENCE = 0.18  # the same where the detectors, too, hardly saw anybody
 MIN_TRACKING_CONFIDENCE = 0.3  # a followed person is lost under it
-CONFIDENT = 0.55  # under it another crop is worth trying
+GOOD_CONFIDENCE = 0.55  # under it another crop is worth trying
 MAX_CROP_ERROR = 0.35  # torso lengths between the crop that was used and the one that its landmarks ask for
 
 
@@ -41,7 +46,7 @@ class LandmarkFitter:
     def careful(self, candidate: Candidate) -> LandmarkEstimate:
         """Return a candidate's landmarks for a picture: the best crop's, averaged with its mirror image's."""
         tries = [self._in_crop(candidate.crop)] if candidate.body_score else []
-        if not tries or (candidate.face_score and tries[0].confidence < CONFIDENT):
+        if not tries or (candidate.face_score and tries[0].confidence < GOOD_CONFIDENCE):
             rough = self._in_crop(crop_below(candidate.head))  # only serves to place a better crop
             tries.append(self._recropped(rough) if rough.confidence > MIN_CONFIDENCE else rough)
         best = max(tries, key=lambda estimate: estimate.confidence)
@@ -51,7 +56,11 @@ class LandmarkFitter:
         if flipped.confidence > best.confidence + 0.1:  # the first crop was a poor one
             best = self._recropped(flipped)
         both = averaged(best, flipped)
-        return self._improved(both, candidate) if MIN_TRACKING_CONFIDENCE < both.confidence < SURE else both
+        return (
+            self._improved(both, candidate)
+            if MIN_TRACKING_CONFIDENCE < both.confidence < HIGH_CONFIDENCE
+            else both
+        )
 
     def quick(self, candidate: Candidate) -> LandmarkEstimate:
         """Return a candidate's landmarks for a video: one run, and a second only if its crop was poor."""
@@ -60,7 +69,7 @@ class LandmarkFitter:
             return first
         error = np.linalg.norm(crops_around(first.pose)[0] - candidate.crop, axis=1).max()
         is_misplaced = error > MAX_CROP_ERROR * first.pose.torso_length[0]
-        is_guessed = not candidate.body_score and first.confidence < CONFIDENT
+        is_guessed = not candidate.body_score and first.confidence < GOOD_CONFIDENCE
         return self._recropped(first) if is_misplaced or is_guessed else first
 
     def following(self, pose: Poses) -> LandmarkEstimate:

@@ -27,7 +27,7 @@ HEAT_WEIGHT, LOGIT_WEIGHT, BIAS = 7.0, 0.4, -3.64
 # Elbows, wrists, knees and ankles also count the heat of the joints before and after them on the limb.
 LIMB_HEAT_WEIGHTS, LIMB_LOGIT_WEIGHT, LIMB_BIAS = np.array([2.2, 5.6, 1.5]), 0.15, -4.3
 EDGE_WEIGHT, EDGE_REACH = 2.0, 0.1  # joints beyond the image are put just inside it; reach in crop sides
-DOUBT_WEIGHT, SURE = 2.0, 0.7  # under this confidence, a body's limbs are often somebody else's
+DOUBT_WEIGHT, HIGH_CONFIDENCE = 2.0, 0.7  # under this confidence, a body's limbs are often somebody else's
 RAISED_KNEE_WEIGHT = 2.0  # a faint knee above the hips is mostly an arm or a shoulder; times the cosine
 
 SHOULDERS, HIPS, KNEES = (points(f"left_{name}", f"right_{name}") for name in ("shoulder", "hip", "knee"))
@@ -125,7 +125,7 @@ def _visibility(places: Floats, heat: Floats, logits: Floats, from_edge: Floats,
         heat[LIMB_CHAINS] @ LIMB_HEAT_WEIGHTS
         + LIMB_LOGIT_WEIGHT * logits[joints].clip(-6, 6)
         - EDGE_WEIGHT * (1 - from_edge[joints] / EDGE_REACH).clip(0, 1)
-        - DOUBT_WEIGHT * max(SURE - confidence, 0)
+        - DOUBT_WEIGHT * max(HIGH_CONFIDENCE - confidence, 0)
         + LIMB_BIAS
     )
     thighs, up = places[KNEES] - places[HIPS], (places[SHOULDERS] - places[HIPS]).mean(0)

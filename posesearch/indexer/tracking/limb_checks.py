@@ -14,9 +14,9 @@ INNER, OUTER = STICK_ENDS[LIMBS].T  # of the limbs' sticks, in which each right 
 # A joint's way about the joint above it is broken where it moves faster than anybody can kick.
 MAX_STEP, MAX_SPEED = 0.3, 4.0  # torso lengths, and torso lengths a second more
 MIN_EVIDENCE = 0.04  # seconds times visibility beyond SEEN: three clear frames, or eight fair ones
-FAINT = 0.3  # a joint's run goes on through a dip to this visibility
-MAX_CREDIT = 0.25  # seconds for which one pose can vouch
-FLICKER = 0.4  # the visibility that a joint with less is left with
+MIN_RUN_VISIBILITY = 0.3  # a joint's run goes on through a dip to this visibility
+RUN_MARGIN = 0.05  # seconds beyond either end of a run for which its poses count
+FLICKER_VISIBILITY = 0.4  # the visibility that a joint with too little evidence is left with
 MAX_JUMP = 0.75  # torso lengths between two key poses, beyond which a joint's way between them is unknown
 
 
@@ -63,30 +63,30 @@ def _with_own_limbs(people: list[KeyPoses]) -> list[KeyPoses]:
 def _without_flicker(person: KeyPoses, clock: Floats) -> KeyPoses:
     """Hide a joint where it is seen only for a moment, and is unseen or far away before and after.
 
-    Its key poses fall into runs in which it is seen and moves smoothly. A run stays if it has enough
+    Its key poses fall into runs in which it is at least faintly seen and moves smoothly. A run stays if it has enough
     evidence, or spans the whole track.
     """
     numbers, poses = person
     gaps = np.diff(clock[numbers])
     if not len(gaps):
         return person
-    seconds = (np.append(gaps, gaps[-1]) + np.insert(gaps, 0, gaps[0])) / 2  # that each key pose stands for
     vectors = (poses.points[:, OUTER, :2] - poses.points[:, INNER, :2]) / np.median(poses.torso_length)
     sticks = _consistent_sides(vectors)
     rows, joints = np.arange(len(poses))[:, None], OUTER[sticks]
     visibility = poses.points[rows, joints, 3]
     steps = np.linalg.norm(np.diff(vectors[rows, sticks], axis=0), axis=2)
     is_seen = visibility >= SEEN
-    is_there = visibility >= FAINT
+    is_there = visibility >= MIN_RUN_VISIBILITY
     goes_on = is_there[:-1] & is_there[1:] & (steps < MAX_STEP + MAX_SPEED * gaps[:, None])
     starts = np.vstack([np.ones(len(OUTER), bool), ~goes_on])
     runs = np.cumsum(starts.T).reshape(len(OUTER), -1).T  # (key pose, stick), numbered through all sticks
-    evidence = np.bincount(
-        runs.ravel(), ((visibility - SEEN).clip(0) * np.minimum(seconds, MAX_CREDIT)[:, None]).ravel()
-    )
+    half_gaps = np.minimum(gaps[:, None] / 2, np.where(goes_on, np.inf, RUN_MARGIN))
+    half_gaps = np.pad(half_gaps, ((1, 1), (0, 0)), constant_values=RUN_MARGIN)
+    seconds = half_gaps[:-1] + half_gaps[1:]  # that each key pose stands for
+    evidence = np.bincount(runs.ravel(), ((visibility - SEEN).clip(0) * seconds).ravel())
     flickers = is_seen & (evidence[runs] < MIN_EVIDENCE) & ~goes_on.all(0)
     table = poses.points.copy()
-    table[rows, joints, 3] = np.where(flickers, FLICKER, visibility)
+    table[rows, joints, 3] = np.where(flickers, FLICKER_VISIBILITY, visibility)
     return KeyPoses(numbers, replace(poses, points=table))
 
 

@@ -12,7 +12,7 @@ from posesearch.media.frames import resized
 from posesearch.pose.poses import SEEN, Flags, Floats, Poses
 from posesearch.pose.skeleton import points
 
-NOTICEABLE = 20  # of 255, in any colour channel
+MIN_PIXEL_CHANGE = 20  # of 255, in any colour channel
 BODY_WIDTH = 1.3  # torso lengths about a person's sticks in which they explain any change
 
 FLOW_TORSO = 16  # pixels: somebody who is smaller in the thumbnail is followed in the full image
@@ -25,7 +25,7 @@ BODY_WEIGHT = 0.2  # a body that moves as a whole interpolates well
 RESIDUAL_WEIGHT = 1 / 250  # for each grey level that the flow leaves unexplained, as in a blurred limb
 WHOLE_FIGURE_URGENCY = 6.0  # dancers and athletes are filmed whole, and their peaks are brief
 LONGEST_REST = 3.0  # seconds
-STILL = 0.06  # under this drift the last pose still holds
+MAX_STILL_DRIFT = 0.06  # under this drift the last pose still holds
 
 # A raised hand that moves while its body rests may be waving, which is small and quick: it needs every step.
 MIN_HAND_FLOW, MIN_HAND_STEP = 0.02, 0.03  # torso lengths by the flow, and between two poses
@@ -91,7 +91,7 @@ class MotionGate:
     @property
     def is_still(self) -> bool:
         """Whether the last pose still holds."""
-        return self._drift < STILL
+        return self._drift < MAX_STILL_DRIFT
 
     def is_due(self, urgency: float = 1.0) -> bool:
         """Return whether a new pose is needed. An `urgency` of 2 asks for one at half the drift."""
@@ -161,7 +161,7 @@ def changed_share(frame: Frame, since: Image, beside: Poses) -> float:
         since: An earlier frame's thumbnail.
         beside: People in displayed pixels.
     """
-    changed = cv2.absdiff(frame.thumbnail, since).max(2) > NOTICEABLE
+    changed = cv2.absdiff(frame.thumbnail, since).max(2) > MIN_PIXEL_CHANGE
     return float((changed & ~_bodies(frame, beside)).mean())
 
 

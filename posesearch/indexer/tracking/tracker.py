@@ -17,7 +17,7 @@ from posesearch.media import Frame, Image
 from posesearch.pose.poses import SEEN, Poses, same_body
 from posesearch.pose.skeleton import PART
 
-WINDOW = 12  # analysed frames that are held, so that a newcomer can be followed back through them
+HELD_STEPS = 12  # analysed frames that are held, so that a newcomer can be followed back through them
 
 # Seconds between looks for newcomers.
 LOOK_INTERVAL = 1.4  # just within the window
@@ -103,7 +103,7 @@ class Tracker:
     def __init__(self, estimator: Follower, exhaustive: bool) -> None:
         self._estimator, self._exhaustive = estimator, exhaustive
         self._numbers = count(1)
-        self._window: deque[tuple[Frame, AnalysedFrame]] = deque(maxlen=0 if exhaustive else WINDOW)
+        self._window: deque[tuple[Frame, AnalysedFrame]] = deque(maxlen=0 if exhaustive else HELD_STEPS)
         self._passed: deque[dict[int, Frame]] = deque(maxlen=2)  # the frames between the last few steps
         self._looked_at = self._thorough_at = -inf
         self._missed: list[tuple[float, Attention]] = []  # when people were lost, the latest last
