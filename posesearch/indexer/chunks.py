@@ -36,7 +36,16 @@ def analyse(
 ) -> Chunk:
     """Find the shots and tracks of the frames from `start` up to `end`, in seconds.
 
-    `rate` says how long the last frame of a file lasts.
+    Args:
+        path: A video or a picture.
+        estimator: The estimator's name.
+        start: One of the file's seams.
+        end: The next seam.
+        rate: Frames a second, which says how long the last frame of a file lasts.
+        exhaustive: Whether to decode every frame, and pose everybody in it.
+
+    Raises:
+        Error: The file cannot be read, or the estimator cannot be loaded.
     """
     if media.is_picture(path):
         return Chunk([Shot.still(estimate_frame(load_estimator(estimator), media.read_frame(path)))])

@@ -63,8 +63,8 @@ def _with_own_limbs(people: list[KeyPoses]) -> list[KeyPoses]:
 def _without_flicker(person: KeyPoses, clock: Floats) -> KeyPoses:
     """Hide a joint where it is seen only for a moment, and is unseen or far away before and after.
 
-    Its key poses fall into runs in which it is at least faintly seen and moves smoothly. A run stays if it has enough
-    evidence, or spans the whole track.
+    Its key poses fall into runs in which it is at least faintly seen and moves smoothly. A run stays if it
+    has enough evidence, or spans the whole track.
     """
     numbers, poses = person
     gaps = np.diff(clock[numbers])

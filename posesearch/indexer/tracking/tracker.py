@@ -19,8 +19,8 @@ from posesearch.pose.skeleton import PART
 
 HELD_STEPS = 12  # analysed frames that are held, so that a newcomer can be followed back through them
 
-# Seconds between looks for newcomers.
-LOOK_INTERVAL = 1.4  # just within the window
+# Seconds between looks: runs of the estimator's detector, in search of newcomers.
+LOOK_INTERVAL = 1.4  # just within the held steps
 LAST_LOOK_INTERVAL = 0.8  # at the end of a shot
 THOROUGH_INTERVAL, EMPTY_THOROUGH_INTERVAL = 6.0, 2.5  # with and without anybody known
 TRUSTED_FOR = 3.0  # seconds after a look in which the known people explain all change around them
@@ -142,7 +142,9 @@ class Tracker:
             return []
         trusted = analysed.poses if waited < TRUSTED_FOR else Poses.empty()
         change = changed_share(frame, self._looked_on, trusted)
-        if change > (MIN_THOROUGH_CHANGE if thorough else MIN_CHANGE):
+        # A newcomer is about as large as the known people, and changes about a torso's square of pixels.
+        smallest = analysed.poses.torso_length.min(initial=inf) ** 2 / (frame.size[0] * frame.size[1])
+        if change > (MIN_THOROUGH_CHANGE if thorough else min(MIN_CHANGE, smallest)):
             return self._look(frame, analysed, thorough)
         return []
 
@@ -188,9 +190,8 @@ class Tracker:
         for tracklet, pose in zip(due, poses, strict=True):
             if len(pose):
                 others = Poses.join([analysed.poses, *(other for other in poses if other is not pose)])
-                in_between = self._refine(
-                    (tracklet.held_until, tracklet.pose), (analysed.number, pose), others
-                )
+                last_known = tracklet.held_until, tracklet.pose
+                in_between = self._refine(last_known, (analysed.number, pose), others)
                 analysed.detections.append(Detection(pose, tracklet=tracklet.number, in_between=in_between))
                 gate = MotionGate(frame, pose, tracklet.gate)
                 remaining.append(Tracklet(tracklet.number, gate, pose, analysed.number))
@@ -206,9 +207,8 @@ class Tracker:
     def _refine(self, one: tuple[int, Poses], other: tuple[int, Poses], others: Poses) -> dict[int, Poses]:
         """Return more poses between two frames' poses of a person, halving the gap while a limb swings."""
         (first, first_pose), (last, last_pose) = one, other
-        if _swing(first_pose, last_pose) < min(
-            Attention.for_pose(pose).max_swing for _, pose in (one, other)
-        ):
+        allowed = min(Attention.for_pose(pose).max_swing for pose in (first_pose, last_pose))
+        if _swing(first_pose, last_pose) < allowed:
             return {}
         held = {analysed.number: frame for frame, analysed in self._window}
         held.update(item for passed in self._passed for item in passed.items())
@@ -220,8 +220,8 @@ class Tracker:
         (pose,) = self._follow(held[middle], others, guess)
         if not len(pose):
             return {}
-        halves = (self._refine(end, (middle, pose), others) for end in (one, other))
-        return {middle: pose, **next(halves), **next(halves)}
+        halfway = middle, pose
+        return {middle: pose} | self._refine(one, halfway, others) | self._refine(halfway, other, others)
 
 
 def _swing(first: Poses, second: Poses) -> float:
