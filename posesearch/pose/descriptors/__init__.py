@@ -69,7 +69,7 @@ class Probe:
     def with_mirror(self, mirror: "Probe") -> Self:
         """Return this probe with the functions of `mirror` added, marked as mirrored."""
         # A symmetric query's mirror image would draw the same candidates again.
-        repeats = np.isclose(mirror.weights[:, None], self.weights[self.leads], atol=1e-4).all(2).any(1)
+        repeats = np.abs(mirror.weights[:, None] - self.weights[self.leads]).max(2).min(1) < 1e-4
         return replace(
             self,
             weights=np.concatenate([self.weights, mirror.weights]),
