@@ -97,9 +97,9 @@ def test_a_rough_instance_of_a_named_pose_finds_other_instances_before_lookalike
     assert scores(query, others).argmax() == 0
 
 
-def test_a_pose_that_is_no_named_one_is_searched_for_as_it_is():
+def test_a_pose_that_is_like_no_tight_named_one_is_hardly_changed():
     query, others = arms("rest", 1.4, -2.0, 0.0, -0.6), random_poses(np.random.default_rng(0), 100)
-    assert scores(query, others, mirror=False) == pytest.approx(plain_scores(query, others), abs=1e-4)
+    assert scores(query, others, mirror=False) == pytest.approx(plain_scores(query, others), abs=0.01)
 
 
 def test_one_bad_frame_in_the_query_interval_finds_nothing_of_its_own():
