@@ -34,6 +34,7 @@ _NO = (
     "0 - -1 n no false negative wrong incorrect other none ✗ ✘ ❌ nein nee nej non não "
     "falsch faux falso onwaar falskt falsk usann epätosi fałsz nepravda hamis yanliş ложь"
 )
+_UNSURE = {"unsure", "unclear", "skip", "not_sure"}
 ANSWERS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
 
 
@@ -47,7 +48,7 @@ class LabelledMoment:
         label: The label without punctuation or a question mark. It may be empty.
         answer: True for a yes (`1`, `TRUE`, `right`), False for a no (`0`, `wrong`, `other`), and None
             for an empty label or a pose's name.
-        ambiguous: Whether the label ends in a question mark.
+        ambiguous: Whether the label ends in a question mark, or is `unsure`.
         neck: The neck's x and y and the torso's length in pixels, if the row marks the person so.
     """
 
@@ -95,6 +96,7 @@ def read_moments(path: str | Path, columns: Sequence[str] = ()) -> list[Labelled
         Error: The table is faulty. The message names the line and the cause.
     """
     rows = read_table(path, ["file"], (*COLUMNS, *columns), ALIASES)
+    rows = [row for row in rows if not _is_unjudged(row)]
     labels = [_label(row) for row in rows]
     answers = _answers_among({name_key(label) for label, _ in labels})
     moments = [
@@ -105,9 +107,17 @@ def read_moments(path: str | Path, columns: Sequence[str] = ()) -> list[Labelled
     return moments
 
 
+def _is_unjudged(row: Row) -> bool:
+    """Return whether a row's `verdict` is still empty. Under the heading `label`, empty means an example."""
+    column = row.columns.get("label")
+    return column is not None and name_key(column.heading) == "verdict" and not row.text("label")
+
+
 def _label(row: Row) -> tuple[str, bool]:
     """Return a row's bare label, and whether it ends in a question mark."""
     typed = bare(_short_number(row.text("label") or ""))
+    if name_key(typed) in _UNSURE:
+        return "", True
     name = typed.removesuffix("(?)").rstrip("?\N{FULLWIDTH QUESTION MARK}")
     return bare(name), name != typed
 

@@ -10,6 +10,7 @@ from bodies import add_film, add_wandering, held, piece, swung
 
 from posesearch import Error, Library, Person, load_pose
 from posesearch.demo.script import HELD
+from posesearch.moments import PoseSequence
 from posesearch.pose.descriptors import load_descriptor
 from posesearch.query import engine
 
@@ -229,6 +230,21 @@ def test_verdicts_outlive_moving_a_film_and_indexing_it_again(demo_library, demo
     hits = json.loads(cli("query", "--classifier", "hips", "--min-score", 0.5, "--format", "json").out)
     assert hits[0]["score"] == 1 and not any(start < hit["time"] < end for hit in hits)
     assert all(row["ref"].startswith(str(moved)) for row in demo_library.verdicts("hips"))
+
+
+def test_a_mark_made_before_its_film_is_indexed_covers_its_moment_afterwards(library, tmp_path):
+    path, frames = tmp_path / "later.mp4", held(("hips", 50))
+    library.mark("hips", wrong=[PoseSequence(path, np.array([1.0]), frames[:1])])
+    add_film(library, str(path), [[piece(frames)]])
+    assert not library.query(library.classifier("hips"), films=path)
+    assert verdicts_of(library)[-1] == ("wrong", "mark", 0, 2)
+
+
+def test_rows_without_a_verdict_are_neither_examples_nor_counterexamples(library, tmp_path):
+    rows = [f"{at(library, shot)},{word}" for shot, word in enumerate(["wrong", "", "unsure", "right"], 1)]
+    (tmp_path / "judged.csv").write_text("\n".join(["ref,Verdict", *rows]))
+    record = library.train("judged", table=tmp_path / "judged.csv").record()
+    assert (record["positives"], record["negatives"]) == (1, 1)
 
 
 def test_a_table_takes_a_classifier_to_a_library_without_its_films(library, tmp_path, cli):

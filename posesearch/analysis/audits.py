@@ -263,7 +263,7 @@ def _answer(moment: LabelledMoment, name: str) -> Answer | None:
     An unknown word is refused: to take a typing error for "wrong" would bend the result.
     """
     word = name_key(moment.label)
-    if moment.ambiguous or word in ("unsure", "unclear", "skip", "not_sure"):
+    if moment.ambiguous:
         return "unsure"
     if not word:
         return None

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from posesearch.db.catalog import Catalog
+from posesearch.media.files import PICTURE_SUFFIXES
 from posesearch.pose.descriptors import DEFAULT, load_descriptor
 from posesearch.pose.parts import compared_parts
 from posesearch.pose.poses import Poses
@@ -35,13 +36,19 @@ def pose_scorer(pose: Poses, options: SearchOptions) -> FrameScorer:
     return FrameScorer(descriptor, probe, parts, POSE_THRESHOLD, options)
 
 
+def is_video_frame(verdict: Verdict) -> bool:
+    """Return whether a verdict is on one frame of a video, and has yet to be widened to its moment."""
+    path = verdict.path
+    return verdict.start == verdict.end and path is not None and path.suffix.lower() not in PICTURE_SUFFIXES
+
+
 def with_extents(catalog: Catalog, verdicts: Sequence[Verdict], judged: FrameScorer | None) -> list[Verdict]:
     """Widen each verdict on one frame of a video to its moment.
 
     That is the hit in which the `judged` scorer has that frame, and the time for which the pose stays alike.
     """
     result = list(verdicts)
-    single = [number for number, verdict in enumerate(verdicts) if verdict.start == verdict.end]
+    single = [number for number, verdict in enumerate(verdicts) if is_video_frame(verdict)]
     wide = [
         replace(
             verdicts[n],

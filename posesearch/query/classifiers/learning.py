@@ -16,7 +16,7 @@ from posesearch.pose.descriptors import DEFAULT, DESCRIPTORS, load_descriptor
 from posesearch.query import resolve
 from posesearch.query.classifiers.classifier import DETECTORS, Classifier, Examples, TrainingSet
 from posesearch.query.classifiers.examples import FRAMES_AN_EXAMPLE, Example, frames_of_each
-from posesearch.query.classifiers.extents import classifier_scorer, pose_scorer, with_extents
+from posesearch.query.classifiers.extents import classifier_scorer, is_video_frame, pose_scorer, with_extents
 from posesearch.query.classifiers.verdicts import Verdict, covering, merged, pins_of
 from posesearch.query.frame_scores import FrameScorer
 from posesearch.query.spec import ClassifierQuery, PoseQuery, Query, SearchOptions
@@ -76,11 +76,8 @@ def train(catalog: Catalog, name: str, empty: TrainingSet, examples: list[Verdic
             len(overruled),
             overruled[0],
         )
-    classifier = fit(catalog, name, empty.with_verdicts(verdicts))
-    wide = with_extents(catalog, classifier.verdicts, judged_by(classifier))
-    classifier = replace(
-        classifier, training_set=classifier.training_set.with_verdicts(wide), lineage=_lineage(classifier)
-    )
+    classifier = _widened(catalog, fit(catalog, name, empty.with_verdicts(verdicts)))
+    classifier = replace(classifier, lineage=_lineage(classifier))
     return store(catalog, classifier, name) if save else classifier
 
 
@@ -187,16 +184,30 @@ def store(catalog: Catalog, classifier: Classifier, name: str) -> Classifier:
 
 
 def load(catalog: Catalog, name: str) -> Classifier:
-    """Return a stored classifier, after training it again if its verdicts or its descriptor have changed."""
-    stored = unpacked(catalog, name)
-    if not stored.stale and stored.version == load_descriptor(stored.descriptor).version:
-        return stored
-    before = catalog.classifiers.load(name)[0]
-    fresh = replace(fit(catalog, name, stored.training_set), lineage=stored.lineage, saved=True)
-    with suppress(Error), catalog.store.writing():  # a read-only library trains it again each time
-        if catalog.classifiers.load(name)[0] == before:  # or somebody has marked more meanwhile
-            catalog.classifiers.save(name, *fresh.packed())
+    """Return a stored classifier, brought up to date.
+
+    It is trained again if its verdicts or its descriptor have changed. A verdict on a frame that has been
+    indexed since is widened to its moment.
+    """
+    before = catalog.classifiers.load(name)
+    fresh = stored = Classifier.unpacked(name, *before)
+    if stored.stale or stored.version != load_descriptor(stored.descriptor).version:
+        fresh = replace(fit(catalog, name, stored.training_set), lineage=stored.lineage, saved=True)
+    if any(map(is_video_frame, fresh.verdicts)):
+        fresh = _widened(catalog, fresh)
+    if fresh is not stored:
+        with suppress(Error), catalog.store.writing():  # a read-only library does all this each time
+            if catalog.classifiers.load(name)[0] == before[0]:  # or somebody has marked more meanwhile
+                catalog.classifiers.save(name, *fresh.packed())
     return fresh
+
+
+def _widened(catalog: Catalog, classifier: Classifier) -> Classifier:
+    """Return a classifier with its verdicts `with_extents`; the same object if that changes none."""
+    wide = tuple(with_extents(catalog, classifier.verdicts, judged_by(classifier)))
+    if wide == classifier.verdicts:
+        return classifier
+    return replace(classifier, training_set=replace(classifier.training_set, verdicts=wide))
 
 
 def current(catalog: Catalog, classifier: Classifier) -> Classifier:
