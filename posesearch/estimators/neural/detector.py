@@ -49,7 +49,8 @@ def detect(
         areas: The sizes, in pixels, to which the image is scaled.
         threshold: The least score of a detection.
     """
-    rows, scores = [np.zeros((0, 2 + POINTS[model], 2), np.float32)], [np.zeros(0, np.float32)]
+    rows: list[Floats] = [np.zeros((0, 2 + POINTS[model], 2), np.float32)]
+    scores: list[Floats] = [np.zeros(0, np.float32)]
     for area in areas:
         small, scale = fitted(image, area)
         for tile, corner in _tiles(small):

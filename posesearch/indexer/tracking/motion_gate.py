@@ -126,7 +126,8 @@ def _flow(before: Frame, after: Frame, places: Floats, torso: float) -> tuple[Fl
     A residual is the mean difference in grey levels that is left. A place that is outside the frame, or on
     a blank surface, moves like the others.
     """
-    scale, corner = before.thumbnail.shape[1] / before.size[0], np.zeros(2)
+    scale = before.thumbnail.shape[1] / before.size[0]
+    corner: Floats = np.zeros(2)
     first, second = before.thumbnail, after.thumbnail
     if torso * scale < FLOW_TORSO:
         first, second, scale, corner = _close_ups(before, after, places, torso)
