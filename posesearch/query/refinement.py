@@ -15,6 +15,7 @@ from posesearch.query.ranking import MATCH, by_score
 CANDIDATE = np.dtype([("track", "i8"), ("shot", "i8"), ("start", "f8"), ("end", "f8"), ("rough", "f8")])
 NO_CANDIDATES = np.zeros(0, CANDIDATE)
 JUDGED_HITS = 20  # the best so many hits tell how far a rough score may be too low
+SAFETY = 0.005  # for one that is lower still; without it, synthetic crowds lose 1% of their top 20
 
 
 class Refinement:
@@ -46,7 +47,7 @@ class Refinement:
 
         Returns:
             The matches of all rounds. The bound is `next_rough`, plus the most by which a rough score was
-            too low among the best hits.
+            too low among the best hits, plus `SAFETY`.
         """
         new, self._seeds = np.append(self._seeds, new), NO_CANDIDATES
         self._candidates = np.append(self._candidates, new)
@@ -61,7 +62,7 @@ class Refinement:
         matches = self._scope.select(self._matches)
         if next_rough is None:
             return Round(matches, 1.0)
-        return Round(matches, next_rough + self._underestimate(matches[:JUDGED_HITS]))
+        return Round(matches, next_rough + self._underestimate(matches[:JUDGED_HITS]) + SAFETY)
 
     def _underestimate(self, matches: np.ndarray) -> float:
         """Return the most by which any of some matches outscores the best candidate that holds it."""

@@ -20,9 +20,9 @@ from posesearch.query.refinement import CANDIDATE
 from posesearch.query.sorting import by_group, rows_of
 
 EXCERPT = 32  # samples: a longer query draws its candidates by its busiest part
-STEP = 3  # samples to a step of the rough alignment
+STEPS, MAX_STRIDE = 9, 3  # the rough alignment takes about so many steps, of at most so many samples
 ANCHORS = 5  # moments of the excerpt that are looked up in the ANN index
-KEYS_A_CANDIDATE = 16  # key poses that are looked up for each anchor
+KEYS_A_CANDIDATE = 12  # key poses that are looked up for each anchor
 LOOK_AHEAD = 3  # times the candidates that are wanted are prepared by a lookup, for the next rounds
 KEYS_A_SAMPLE = 0.7  # about as many as the indexer makes in a brisk movement
 
@@ -55,7 +55,12 @@ class Excerpt:
         self._probes, self._weights = (
             each[first : first + length] for each in (template.probes, template.weights)
         )
-        self._steps = self._probes[min(STEP // 2, length - 1) :: STEP]
+        self._stride = min(max(round(length / STEPS), 1), MAX_STRIDE)
+        middles = slice(self._stride // 2, None, self._stride)
+        self._steps, self._step_weights = (
+            self._probes[middles],
+            self._weights[middles] / self._weights[middles].sum(),
+        )
         self.functions = np.vstack([for_features(self._steps).reshape(-1, WIDTH), ROOT_OF_GAP])
 
     def anchors(self) -> tuple[Floats, Ints]:
@@ -68,15 +73,14 @@ class Excerpt:
     def align(self, values: Floats, starts_run: Flags) -> RoughAlignments:
         """Align each role with K key poses, given the (Q, K) values of the `functions` for them."""
         # Each key pose stands for the steps that are nearer to it than to its neighbours.
-        gaps = np.where(np.roll(starts_run, -1), STEP / RATE, values[-1] ** 2)
+        gaps = np.where(np.roll(starts_run, -1), self._stride / RATE, values[-1] ** 2)
         halfways = np.cumsum(gaps) - gaps / 2
-        steps_of_key = np.diff(np.rint(halfways * RATE / STEP), prepend=0).astype(int)
+        steps_of_key = np.diff(np.rint(halfways * RATE / self._stride), prepend=0).astype(int)
         keys = np.arange(len(gaps)).repeat(np.maximum(steps_of_key, starts_run))
         starts_run = np.diff(np.cumsum(starts_run)[keys], prepend=0) != 0
         similarities = values[:-1].reshape(*self._steps.shape[:-1], -1).max(3)  # (steps, mirrored, role, K)
-        weights = self._weights[min(STEP // 2, len(self._weights) - 1) :: STEP]
         costs, starts = align(
-            (1 - row.take(keys, -1) for row in similarities), weights / weights.sum(), starts_run
+            (1 - row.take(keys, -1) for row in similarities), self._step_weights, starts_run
         )
         starts = np.where(costs[0] <= costs[-1], starts[0], starts[-1])  # plain or mirrored
         return RoughAlignments(1 - costs.min(0), keys[starts], keys, starts_run)

@@ -6,27 +6,27 @@ query's side alone, so changing a number needs no new index.
 
 # A method of `features.MotionFeatures`, and the part that it describes. Left and right count the same.
 BODY_WEIGHTS = {
-    ("direction", "upper_arm"): 1.4,
-    ("direction", "lower_arm"): 0.3,
-    ("direction", "thigh"): 2.2,
-    ("direction", "shin"): 0.8,
-    ("lean", "torso"): 3.8,
-    ("position", "lower_arm"): 0.4,
-    ("length", "lower_arm"): 0.4,
-    ("velocity", "upper_arm"): 1.8,
+    ("direction", "upper_arm"): 1.1,
+    ("direction", "lower_arm"): 0.4,
+    ("direction", "thigh"): 2.5,
+    ("direction", "shin"): 1.0,
+    ("lean", "torso"): 1.5,
+    ("position", "lower_arm"): 0.5,
+    ("length", "lower_arm"): 0.5,
+    ("velocity", "upper_arm"): 2.4,
     ("velocity", "lower_arm"): 0.5,
-    ("velocity", "shin"): 1.2,
-    ("velocity", "torso"): 0.6,
+    ("velocity", "shin"): 2.1,
+    ("velocity", "torso"): 0.8,
     ("speed", "upper_arm"): 0.7,
-    ("speed", "thigh"): 1.2,
-    ("speed", "shin"): 0.8,
+    ("speed", "thigh"): 1.1,
+    ("speed", "shin"): 1.0,
     ("speed", "torso"): 1.1,
     ("swing", "lower_arm"): 1.3,
     ("swing_axis", "lower_arm"): 0.3,
     ("swing_shape", "lower_arm"): 0.7,
     ("palm", "lower_arm"): 0.7,
-    ("turn", "torso"): 0.8,
+    ("turn", "torso"): 0.9,
     ("gaze", "head"): 0.8,
 }
 # The groups of `pairs.geometry.layout_features`, as shares of a pair's score. The two bodies get the rest.
-LAYOUT_WEIGHTS = {"across": 0.08, "depth": 0.03, "gaze": 0.03, "reach": 0.06, "contact": 0.18}
+LAYOUT_WEIGHTS = {"across": 0.06, "depth": 0.03, "gaze": 0.03, "reach": 0.07, "contact": 0.28}
