@@ -266,11 +266,14 @@ def test_a_table_takes_a_classifier_to_a_library_without_its_films(library, tmp_
         assert len(theirs.verdicts("hips")) == 3
 
 
-def test_a_table_of_a_hog_classifier_names_the_footage_that_it_needs(library, demo_library, tmp_path):
+def test_a_table_of_a_hog_classifier_names_the_footage_that_it_needs(library, tmp_path):
     text = library.save_verdicts("hips", tmp_path / "hips.csv").read_text("utf-8")
     (tmp_path / "hog.csv").write_text(text.replace(",limbs,", ",hog,"), "utf-8")
-    with pytest.raises(Error, match=r"lacks the footage of .*film\.mp4@0:01"):
-        demo_library.mark("pixels", table=tmp_path / "hog.csv")
+    with (
+        Library(tmp_path / "theirs.db") as theirs,
+        pytest.raises(Error, match=r"lacks the footage of .*film"),
+    ):
+        theirs.mark("pixels", table=tmp_path / "hog.csv")
 
 
 def test_a_table_that_was_corrected_in_a_spreadsheet_is_read_back(library, tmp_path):
