@@ -14,6 +14,7 @@ from posesearch import Hit, Library
 from posesearch.evaluation.benchmark import Benchmark, Query, Task, evenly_spaced
 from posesearch.evaluation.labels import read_labels
 from posesearch.evaluation.stills_benchmark import stills_benchmark
+from posesearch.query.coverage import whole_limbs
 
 QUERIES = 6  # for each pose
 MARKINGS = ("best 1", "best 3", "best 10", "first 2 wrong")
@@ -48,7 +49,9 @@ def main(table: Path, db: Path) -> None:
         benchmark = stills_benchmark(library, labels)
         trials = []
         for task in benchmark.tasks.values():
-            found = [query for query in task.queries if query.person]
+            found = [
+                query for query in task.queries if query.person and whole_limbs(query.person.pose, None).any()
+            ]
             trials += [
                 trial(library, benchmark, task, found[row]) for row in evenly_spaced(len(found), QUERIES)
             ]
