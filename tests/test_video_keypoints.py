@@ -75,6 +75,10 @@ LAYOUTS = {
         "meta_info": {"keypoint_id2name": dict(enumerate(COCO_NAMES))},
         "instance_info": [{"frame_id": n + 1, "instances": mmpose(n)} for n in FRAMES],
     },
+    "MMPose's guess at an empty frame": [
+        {"frame_id": n, "instances": [*mmpose(n), mmpose(0)[0] | {"keypoint_scores": [0.1] * 17}]}
+        for n in FRAMES
+    ],
     "a list of OpenPose's frames": [
         *({"path": "/there/film.mp4", "frame": n, **openpose(n)} for n in FRAMES),
         {"path": "/there/other.mp4", "frame": 3, **openpose(50)},

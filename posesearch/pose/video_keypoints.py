@@ -32,6 +32,8 @@ OPENPOSE_SKELETONS = {  # BODY_25, COCO and MPI, by their numbers of points
 NUMBERED_NAME = re.compile(r"(.*?)[-_. ]?(\d{1,18})(?:_keypoints)?", re.DOTALL | re.IGNORECASE)
 TRACK_KEYS = ("track_id", "person_id")
 MAX_FRAME = 10**9
+# Where its detector finds nobody, MMPose still poses the whole frame. It draws no point below this score.
+MIN_BEST_SCORE = 0.3
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,10 @@ def read_video_keypoints(path: Path, video: Path) -> VideoKeypoints:
         document = _as_coco(path, content, video)
         people, images = coco.people_of(path, document), document["images"]
         numbers = np.array([image["id"] for image in images])
-        order = np.argsort(numbers[people.images], kind="stable")
+        seen = np.flatnonzero(people.poses.points[..., 3].max(1) >= MIN_BEST_SCORE)
+        if not len(seen):
+            raise Error(f"{path} has no point that scores {MIN_BEST_SCORE} or more; give scores from 0 to 1")
+        order = seen[np.argsort(numbers[people.images][seen], kind="stable")]
         return VideoKeypoints(
             people.poses[order],
             numbers[people.images][order],
