@@ -378,6 +378,17 @@ def test_an_export_records_what_a_methods_section_needs(suffix, hits, tmp_path):
         assert re.search(rf"{name}( |\": \"|\">|</dt><dd>){value}".encode(), content), name
 
 
+def test_an_export_records_the_pose_and_threshold_that_no_option_names(demo_library, tmp_path):
+    def recorded(subject, **options):
+        text = save_hits(tmp_path / "cut.edl", demo_library.query(subject, top=1, **options)).read_text()
+        return set(re.findall(r"COMMENT: (.*)", text))
+
+    assert {"query hips", "threshold 0.8", "verdicts 0"} <= recorded(load_pose("Hips"))
+    assert {"threshold 0.7", "min-score 0.7"} <= recorded(load_pose("hips"), min_score=0.7)
+    classifier = demo_library.train("akimbo", demo_library.query(load_pose("hips"), top=2))
+    assert {"query akimbo", "threshold 0.5", "verdicts 2"} <= recorded(classifier)
+
+
 def test_sheets_and_galleries_can_hide_the_stickmen(cli, demo_library, tmp_path):
     for flags in ([], ["--no-stickmen"]):
         for name in ("hits.png", "hits.html"):

@@ -157,6 +157,17 @@ def test_a_library_whose_folder_has_moved_still_answers_and_takes_the_new_place(
     assert json.loads(cli("info", "--format", "json").out)["estimator"] == str(tmp_path / "new")
 
 
+def test_a_moved_folder_is_taken_without_new_files_and_exports_name_no_path(cli, tmp_path, picture):
+    cli("index", picture, "--estimator", write_estimator(tmp_path / "old"))
+    new = (tmp_path / "old").rename(tmp_path / "nets")
+    PIL.Image.fromarray(draw(SIZE, RIGHT)).save(tmp_path / "one.png")
+    code, _, err = cli("query", tmp_path / "one.png")
+    assert code == 1 and "old is missing" in err and "index --estimator" in err
+    assert cli("index", "--estimator", new).code == 0
+    assert cli("query", tmp_path / "one.png", "-o", tmp_path / "cut.edl").code == 0
+    assert f"estimator nets (weights {fingerprint(str(new)).weights})" in (tmp_path / "cut.edl").read_text()
+
+
 def test_the_fingerprint_follows_weights_and_settings_but_not_names_or_layout(folder, tmp_path):
     copy = shutil.copytree(folder, tmp_path / "copy")
     (copy / "pose.onnx").rename(copy / "körper.onnx")

@@ -13,7 +13,6 @@ def methods_of(catalog: Catalog, query: Query, options: SearchOptions) -> dict[s
     from importlib.metadata import version
 
     settings = settings_of(catalog, query, effective_options(query, options))
-    search = Hits((), query.people, {"verdicts": 0} | settings | {"min_score": None}, query.name)
-    threshold = query.threshold if options.min_score is None else options.min_score
-    methods = {"posesearch": version("posesearch"), "query": search.title, "threshold": threshold}
-    return methods | search.shown_settings() | {"verdicts": search.settings["verdicts"]}
+    search = Hits((), query.people, settings | {"min_score": None}, query.name)  # it is the threshold here
+    numbers = {name: settings[name] for name in ("threshold", "verdicts")}
+    return {"posesearch": version("posesearch"), "query": search.title} | search.shown_settings() | numbers

@@ -92,13 +92,15 @@ def index(
 
     Files that are in it already are skipped, and an interrupted run goes on where it stopped.
     """
+    from posesearch.estimators import is_folder
     from posesearch.indexer.report import IndexingError
 
     if keypoints and (len(paths) > 1 or estimator):
         raise click.UsageError(
             "--keypoints gives the poses of pictures or of one video; name no more, and no estimator."
         )
-    if not (paths or keypoints) and descriptors == "limbs":
+    may_have_moved = estimator and is_folder(estimator)
+    if not (paths or keypoints or may_have_moved) and descriptors == "limbs":
         raise click.UsageError("Name the videos, pictures or folders to index.")
     names = [name if name == "all" else common.DESCRIPTOR(name.strip()) for name in descriptors.split(",")]
     with open_library(db, estimator, create=True) as library:

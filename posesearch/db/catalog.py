@@ -89,6 +89,18 @@ class Catalog:
             return self.requested_estimator
         return stored or self.requested_estimator or estimators.DEFAULT
 
+    @property
+    def estimator_label(self) -> str:
+        """The estimator as exports name it. They are passed on, so a folder is its name and fingerprint."""
+        if not estimators.is_folder(name := self.estimator):
+            return name
+        return f"{Path(name).name} (weights {self.store.setting('estimator_weights')})"
+
+    @property
+    def estimator_has_moved(self) -> bool:
+        """Whether the requested estimator is the library's own folder in a new place."""
+        return not self.empty and self.estimator != (self.store.setting("estimator") or self.estimator)
+
     def _has_moved_to(self, estimator: str) -> bool:
         """Return whether an estimator is a folder that holds the library's own weights."""
         return (

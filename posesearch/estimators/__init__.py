@@ -42,6 +42,8 @@ class EstimatorRegistry(Registry):
         typed = os.fspath(name)
         if typed.strip() and "\0" not in typed and os.path.exists(path := resolve_path(typed)):  # noqa: PTH110
             return str(path.parent if path.name == "estimator.toml" else path)
+        if is_folder(typed):
+            raise missing_folder(Path(typed))
         known = ", ".join(self.targets()) + ", or a folder with an estimator.toml"
         raise Error(f"there is no estimator named {typed!r}; choose one of {known}")
 
@@ -97,6 +99,14 @@ class Follower(Protocol):
 def is_folder(name: str) -> bool:
     """Return whether a name, as `ESTIMATORS.spelling` gives it, is that of an estimator folder."""
     return Path(name).is_absolute()
+
+
+def missing_folder(folder: Path) -> Error:
+    """Return the error for an estimator folder that does not exist."""
+    return Error(
+        f"the estimator folder {folder} is missing; put it back or, if a library's has moved, "
+        "run `posesearch index --estimator FOLDER` once"
+    )
 
 
 def fingerprint(name: str) -> Fingerprint:

@@ -43,8 +43,9 @@ def index_files(
                 catalog.requested_estimator or (estimators.DEFAULT if imported else None)
             )
         coordinator = Coordinator(catalog.store, catalog.estimator, exhaustive, progress)
-        if due := coordinator.plan(named):
+        if (due := coordinator.plan(named)) or catalog.estimator_has_moved:
             catalog.record_estimator(catalog.estimator)
+        if due:
             if jobs is None and len(due) <= FEW_FILES and coordinator.report.bytes_due < FEW_BYTES:
                 jobs = 1
             with start_workers(jobs, scheduler, videos=not all(map(is_picture, due))) as workers:

@@ -41,8 +41,11 @@ JOINTS = ("shoulder", "elbow", "wrist", "index", "hip", "knee", "ankle")  # that
 TRUNK = ("left_shoulder", "right_shoulder", "left_hip", "right_hip")
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class NamedFigure(Person):
     """A named pose as a query. Unlike a photographed person, it need not show a whole limb."""
+
+    name: str | None = None
 
 
 @dataclass(frozen=True)
@@ -79,7 +82,7 @@ class NamedPose:
     @property
     def person(self) -> Person:
         """The query: the figure, with the limbs that do not matter marked as unseen."""
-        return NamedFigure(self._only_defining_limbs(self.figure))
+        return NamedFigure(self._only_defining_limbs(self.figure), name=self.name)
 
     def _only_defining_limbs(self, poses: Poses) -> Poses:
         chosen = np.any([np.zeros_like(LIMBS), *(SELECTIONS[name] for name in self.parts)], 0)

@@ -70,6 +70,8 @@ def as_query(catalog: Catalog, subject: Subject, motion: bool = False, together:
         return MotionQuery(subject)
     if not isinstance(subject, Person | Hit):
         subject = subject_of_data(catalog, subject) or subject
+    if isinstance(subject, NamedFigure) and not (motion or together):
+        return PoseQuery(subject, subject.name)
     if isinstance(subject, Person | Hit) and not (motion or together):
         return PoseQuery(subject.person if isinstance(subject, Hit) else subject)
     if isinstance(subject, Person | list | tuple) and not motion:
@@ -119,14 +121,19 @@ def search(catalog: Catalog, query: Query, options: SearchOptions) -> Hits:
 
 
 def settings_of(catalog: Catalog, query: Query, options: SearchOptions) -> dict[str, object]:
-    """Return what an export records of a search."""
+    """Return what an export records of a search.
+
+    "threshold" is the score from which a hit counts as the pose. Only "min_score" leaves lower ones out.
+    """
     kind: dict[str, object] = {"together": True} if isinstance(query, PairQuery) else {}
     if isinstance(query, MotionQuery):
         kind = {"motion": query.movement.span}
-    if isinstance(query, ClassifierQuery):
-        kind = {"verdicts": len(query.classifier.verdicts)}
+    judging = {
+        "threshold": query.threshold if options.min_score is None else options.min_score,
+        "verdicts": len(query.classifier.verdicts) if isinstance(query, ClassifierQuery) else 0,
+    }
     given = {name: value for name, value in options.changed().items() if name != "top"}
-    return kind | {"estimator": catalog.estimator} | given
+    return judging | kind | {"estimator": catalog.estimator_label} | given
 
 
 def scope_of(catalog: Catalog, query: Query, options: SearchOptions) -> Scope:

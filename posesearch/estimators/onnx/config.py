@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from posesearch.errors import Error
-from posesearch.estimators import models
+from posesearch.estimators import missing_folder, models
 from posesearch.texts import read_text
 
 FILE_NAME = "estimator.toml"
@@ -97,9 +97,7 @@ def read_config(folder: Path) -> Config:
     """
     path = folder / FILE_NAME
     if not folder.exists():
-        raise Error(
-            f"the estimator folder {folder} is missing; put it back, or name its new place with --estimator"
-        )
+        raise missing_folder(folder)
     if not path.is_file():
         raise Error(
             f"{folder} is not a folder with an {FILE_NAME}; name one that describes two ONNX networks"
