@@ -1,5 +1,8 @@
 """Following people between key frames: where poses are spent, and which limbs count as seen."""
 
+from types import SimpleNamespace
+
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -8,6 +11,7 @@ from hypothesis import strategies as st
 from posesearch import Library, media
 from posesearch.demo import Actor, Shot, moves, write_film
 from posesearch.indexer.tracking.limb_checks import KeyPoses, with_checked_limbs
+from posesearch.indexer.tracking.motion_gate import MotionGate
 from posesearch.pose.poses import SEEN, Poses
 from posesearch.pose.skeleton import PART, POINT
 
@@ -64,6 +68,32 @@ def test_jobs_and_resuming_change_nothing_where_frames_are_left_undecoded(tmp_pa
     plain = indexed(path, tmp_path / "plain.db")
     for other in (indexed(path, tmp_path / "resumed.db"), indexed(path, tmp_path / "two.db", jobs=2)):
         assert all(np.array_equal(plain[name], other[name]) for name in ("time", "points", "key"))
+
+
+def textured_frame(time, shift=0):
+    """A 640 x 360 frame of soft blotches, moved to the right by some pixels."""
+    blotches = np.random.default_rng(0).integers(0, 256, (24, 42, 3), np.uint8)
+    image = np.roll(cv2.resize(blotches, (640, 360), interpolation=cv2.INTER_CUBIC), shift, 1)
+    thumbnail = cv2.resize(image, (128, 72), interpolation=cv2.INTER_AREA)
+    return SimpleNamespace(time=time, size=(640, 360), image=image, thumbnail=thumbnail)
+
+
+@pytest.mark.parametrize("torso", [15, 120])
+def test_the_gate_follows_small_and_large_people_through_a_pan(torso):
+    pose = Actor("hips").at()
+    pose = pose.transformed(torso / pose.torso_length[0])
+    pose = pose.transformed(1, (320, 90) - pose.at("neck")[0])
+    gate = MotionGate(textured_frame(0), pose)
+    gate.advance(textured_frame(0.12, shift=5))
+    assert gate.predicted.at("neck")[0] == pytest.approx([325, 90], abs=1)
+
+
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(st.floats(1e-6, 100), st.floats(-5000, 5000), st.floats(-5000, 5000))
+def test_a_pose_of_any_size_and_place_holds_while_nothing_moves(scale, x, y):
+    gate = MotionGate(textured_frame(0), Actor("waving").at().transformed(scale, (x, y)))
+    gate.advance(textured_frame(0.12))
+    assert gate.is_still and not gate.is_due()
 
 
 def seen_wrists(numbers, poses):

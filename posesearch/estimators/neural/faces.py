@@ -8,7 +8,7 @@ AREAS = (256 * 160, 448 * 256)  # input pixels: one for close-ups, one for whole
 
 
 class FaceDetector:
-    """Finds faces, for the classical estimators' upper-body detector."""
+    """Finds faces, for the neural estimator and for the classical ones' upper-body detector."""
 
     def detect(self, image: Image, threshold: float = 0.3, areas: tuple[int, ...] = AREAS) -> Detections:
         """Return the faces in an image, each with its eyes, nose, mouth and ears, right before left."""

@@ -27,7 +27,14 @@ _starting = threading.Lock()
 class Network:
     """A LiteRT model at one input size.
 
-    `outputs` are positions in the model's own list; branches that only feed the others are not run.
+    Args:
+        name: The model's file name.
+        size: The width and height of its input.
+        outputs: Positions in the model's own list; branches that only feed the others are not run.
+        darkest: The input value of a black pixel. That of a white one is 1.
+
+    Raises:
+        Error: The model's file is missing, and cannot be fetched.
     """
 
     def __init__(self, name: str, size: tuple[int, int], outputs: Sequence[int], darkest: float) -> None:
@@ -36,7 +43,7 @@ class Network:
         listed = model.Subgraphs(0).OutputsAsNumpy()
         self._outputs = listed[list(outputs)].tolist()
         listed[~np.isin(listed, self._outputs)] = self._outputs[0]
-        _reshape(model, name, size)
+        _set_input_size(model, name, size)
         self._interpreter = Interpreter(model_content=bytes(content), num_threads=1)
         with _starting, _muted():
             self._interpreter.allocate_tensors()
@@ -52,7 +59,7 @@ class Network:
             return [self._interpreter.get_tensor(output)[0] for output in self._outputs]
 
 
-def _reshape(model: Any, name: str, size: tuple[int, int]) -> None:
+def _set_input_size(model: Any, name: str, size: tuple[int, int]) -> None:
     """Give a fully convolutional model another input width and height, by editing its constants."""
     graph = model.Subgraphs(0)
     own = graph.Tensors(graph.Inputs(0)).ShapeAsNumpy()[1:3]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
+from math import inf
 
 from posesearch.estimators import Estimator, Follower
 from posesearch.estimators.view import estimate_frame
@@ -12,6 +13,7 @@ from posesearch.media import Frame
 from posesearch.pose.poses import Poses
 
 STEP = 0.12  # seconds between analysed frames: three frames of film, short enough for a waving hand
+FINEST_STEP = 0.03  # seconds between the frames that are held for fast movements, whatever the frame rate
 MIN_CHANGE = 0.002  # share of the picture from which an estimator that cannot follow people is run again
 
 
@@ -49,16 +51,16 @@ def _steps(frames: Iterable[Frame], times: list[float], interval: float) -> Iter
                 yield number, frame
 
     passed: dict[int, Frame] = {}
-    due = None
+    due, held_at = None, -inf
     for current, following in pairwise(chain(usable(), [None])):
         assert current is not None
         number, frame = current
         if due is None or following is None or (frame.time + following[1].time) / 2 >= due:
             yield Step(number, frame, passed, is_last=following is None)
             due = max(frame.time if due is None else due, frame.time - interval / 2) + interval
-            passed = {}
-        else:
-            passed[number] = frame
+            passed, held_at = {}, frame.time
+        elif frame.time - held_at >= FINEST_STEP:
+            passed[number], held_at = frame, frame.time
 
 
 def _estimate_each(steps: Iterable[Step], estimator: Estimator, exhaustive: bool) -> Iterator[AnalysedFrame]:

@@ -60,7 +60,7 @@ class Step(NamedTuple):
     Attributes:
         number: Its number among all the frames of its shot.
         frame: The frame.
-        passed: The decoded frames since the last step, by number.
+        passed: Decoded frames since the last step, by number.
         is_last: Whether it ends the shot.
     """
 
