@@ -22,7 +22,7 @@ from posesearch.query.sorting import by_group, rows_of
 EXCERPT = 32  # samples: a longer query draws its candidates by its busiest part
 STEPS, MAX_STRIDE = 9, 3  # the rough alignment takes about so many steps, of at most so many samples
 ANCHORS = 5  # moments of the excerpt that are looked up in the ANN index
-KEYS_A_CANDIDATE = 12  # key poses that are looked up for each anchor
+KEYS_A_CANDIDATE = 8  # key poses that are looked up for each anchor; 5 keep 98% of the top 20 in 100 hours
 LOOK_AHEAD = 3  # times the candidates that are wanted are prepared by a lookup, for the next rounds
 KEYS_A_SAMPLE = 0.7  # about as many as the indexer makes in a brisk movement
 
