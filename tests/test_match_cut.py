@@ -60,7 +60,7 @@ def test_a_hold_fills_its_seconds_but_never_crosses_a_cut(pointers, tmp_path):
     assert [len(clip) for clip in clips] == [25, 15, 25]
     for clip in clips:  # each shot has its own wall
         assert np.ptp([image[2, 2] for image in clip], axis=0).max() < 8
-    assert export.remarks == ["Shorter than 1 s, since the shot is: hit 2"]
+    assert export.remarks == ["Held for less than 1 s, since the shot is shorter: hit 2"]
 
 
 def test_a_hold_lies_about_the_best_frame(pointers, tmp_path):

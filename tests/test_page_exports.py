@@ -44,7 +44,7 @@ def test_a_match_cut_is_previewed_and_exported_with_the_same_options(page, site)
     wait_for_preview(page, 0.6)
     assert page.get_by_label("Preview of the cut").bounding_box()["width"] > 600
     page.get_by_label("Length of each clip").select_option("1.5")
-    expect(page.locator(".cut-preview .remarks")).to_contain_text("Shorter than 1.5 s, since the shot is")
+    expect(page.locator(".cut-preview .remarks")).to_contain_text("Held for less than 1.5 s")
     page.get_by_label("Length of each clip").select_option("0.2")
     clips = ElementTree.parse(exported(page, "Final Cut and Resolve")).findall(".//asset-clip")
     assert [(clip.get("duration"), len(clip.findall("adjust-transform"))) for clip in clips] == [

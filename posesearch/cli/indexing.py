@@ -68,7 +68,7 @@ def progress_bar() -> Iterator[Callable[[Report], None]]:
     default="limbs",
     metavar="NAMES",
     show_default=True,
-    help="Vector files to build now: names with commas, or all. A query builds one that is missing.",
+    help="Build these descriptors' ANN indexes now, not at their first query: names with commas, or all.",
 )
 @click.option("--jobs", type=click.IntRange(1), help="Worker processes. [default: one for each core]")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on a dask cluster, as in tcp://HOST:8786.")

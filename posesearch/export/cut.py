@@ -118,7 +118,7 @@ def plan_cut(job: ExportJob, can_align: bool = True) -> Cut:
     canvas, rate = canvas_size(segments), usual_rate(segments)
     if hold := job.options.hold:
         short = [clip for clip in clips if clip.segment.end - clip.segment.start < hold - 0.5 / rate]
-        remark_on(job, short, f"Shorter than {hold:g} s, since the shot is")
+        remark_on(job, short, f"Held for less than {hold:g} s, since the shot is shorter")
     if job.options.align and can_align:
         clips = _aligned(job, clips, canvas)
     return Cut(clips, canvas, rate)
