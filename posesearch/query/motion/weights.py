@@ -6,12 +6,12 @@ query's side alone, so changing a number needs no new index.
 
 # A method of `features.MotionFeatures`, and the part that it describes. Left and right count the same.
 BODY_WEIGHTS = {
-    ("direction", "upper_arm"): 1.1,
+    ("direction", "upper_arm"): 1.2,
     ("direction", "lower_arm"): 0.4,
     ("direction", "thigh"): 2.5,
     ("direction", "shin"): 1.0,
-    ("lean", "torso"): 1.5,
-    ("position", "lower_arm"): 0.5,
+    ("lean", "torso"): 1.4,
+    ("position", "lower_arm"): 0.4,
     ("length", "lower_arm"): 0.5,
     ("velocity", "upper_arm"): 2.4,
     ("velocity", "lower_arm"): 0.5,
@@ -29,4 +29,4 @@ BODY_WEIGHTS = {
     ("gaze", "head"): 0.8,
 }
 # The groups of `pairs.geometry.layout_features`, as shares of a pair's score. The two bodies get the rest.
-LAYOUT_WEIGHTS = {"across": 0.06, "depth": 0.03, "gaze": 0.03, "reach": 0.07, "contact": 0.28}
+LAYOUT_WEIGHTS = {"across": 0.05, "depth": 0.03, "gaze": 0.03, "reach": 0.07, "contact": 0.3}
