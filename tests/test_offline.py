@@ -247,7 +247,7 @@ def test_imported_poses_are_not_drawn_on_another_picture(library, tmp_path):
 
 def test_the_page_shows_nothing_of_an_overwritten_film_and_the_original_once_it_is_back(library, put):
     library.index(path := put("hips", "a.mp4"))
-    original = previews.jpeg(media.read_frame(path, 0.2))
+    (original,) = map(previews.jpeg, media.frames_at(path, [0.2], draft=True))
     with serving(library.path) as site:
         (hit,) = site.call("search", address="pose=hips", top=1)["hits"]
         frame, clip = (f"{kind}/{hit['film']['key']}/0.200" for kind in ("frames", "clips"))

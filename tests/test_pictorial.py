@@ -90,7 +90,7 @@ def test_every_setting_gives_marginals_that_pose_a_plain_figure(settings):
 def test_arms_that_cannot_be_seen_keep_their_ambiguity():
     estimator, image = PictorialEstimator(), draw([medium("hips")])
     window, hidden = estimator.detect(image)[0], image.copy()
-    hidden[170:] = 90
+    hidden[150:] = 90  # from the middle of the upper arms
     clear, unclear = (estimator.parse(view, window).pose().states[0, 3:5, 0, 0] for view in (image, hidden))
     assert (unclear < 0.6 * clear).all()
 
