@@ -199,6 +199,22 @@ def test_a_query_does_not_load_pandas_and_leaves_it_importable(demo_db):
     assert subprocess.run(command, capture_output=True, text=True, check=True).stdout.endswith("False True\n")
 
 
+def test_the_list_of_commands_cuts_off_no_summary(cli):
+    assert "..." not in cli("--help").out.partition("Commands:")[2]
+
+
+def test_every_link_in_the_docs_leads_to_a_file_and_heading():
+    root = Path(__file__).parents[1]
+    for page in [*root.glob("*.md"), *root.glob("docs/*.md")]:
+        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            target = page.parent / name if name else page
+            assert target.exists(), f"{page.name} links to {name}"
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+                anchors = [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
+                assert anchor in anchors, f"{page.name} links to {name}#{anchor}"
+
+
 @pytest.mark.parametrize("name", commands.commands)
 def test_the_docs_cover_every_command_and_option(name):
     docs = "".join(

@@ -19,7 +19,10 @@ MEANINGS = {
 COUNT_OPTIONS = ("min_score", "mirror", "top_k", "films", "where", "facing", "size", "min_seconds")
 
 
-@click.command(params=[option for option in query.params if option.name in COUNT_OPTIONS])
+@click.command(
+    params=[option for option in query.params if option.name in COUNT_OPTIONS],
+    short_help="Measure how far a classifier's count can be trusted.",
+)
 @click.argument("name")
 @click.option(
     "-o",

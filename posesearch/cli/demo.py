@@ -33,7 +33,7 @@ def _draw_shows(folder: Path) -> None:
     remark(f"Drew {len(EPISODES)} episodes into {folder}, with their facts in films.csv")
 
 
-@click.command()
+@click.command(short_help="Try it all on a short drawn film.")
 @click.option(
     "--folder",
     type=click.Path(file_okay=False, path_type=Path),

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from posesearch.evaluation.experiments import Results
 
 
-@click.command("eval")
+@click.command("eval", short_help="Measure retrieval or pose estimation on labelled data.")
 @click.argument("data", nargs=-1, required=True, type=common.ANY_PATH)
 @click.option(
     "--experiment",

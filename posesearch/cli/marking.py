@@ -11,7 +11,7 @@ from posesearch.refs import Ref
 PRINTED_COLUMNS = ("verdict", "given_as", "start", "end", "ref")
 
 
-@click.command()
+@click.command(short_help="Say which moments are right or wrong for a classifier.")
 @click.argument("name")
 @click.option("--right", multiple=True, type=common.REF, help="A moment that shows the pose; repeatable.")
 @click.option("--wrong", multiple=True, type=common.REF, help="A moment that does not; repeatable.")

@@ -9,7 +9,7 @@ from posesearch.cli.common import emit, open_library, remark
 from posesearch.refs import Ref
 
 
-@click.command()
+@click.command(short_help="Show the people in a frame or a range.")
 @click.argument("ref", type=common.REF)
 @click.option("-o", "--output", metavar="FILE", help="Also draw them, as .png or .jpg.")
 @click.option(

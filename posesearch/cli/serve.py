@@ -9,7 +9,7 @@ from posesearch.cli import common
 PORT = 7673  # "pose" on a telephone's keys; always the same, so that bookmarks last
 
 
-@click.command()
+@click.command(short_help="Search, watch and export in your browser.")
 @click.option(
     "--port", type=click.IntRange(0, 65535), default=PORT, show_default=True, help="0 takes any free one."
 )

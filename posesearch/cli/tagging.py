@@ -9,7 +9,7 @@ from posesearch.cli.common import counted, emit, open_library, remark
 from posesearch.errors import Error
 
 
-@click.command()
+@click.command(short_help="Give films facts from a spreadsheet.")
 @click.argument("table", metavar="[FILMS.csv]", type=common.FILE, required=False)
 @common.db_option
 @common.format_option
