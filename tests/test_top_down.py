@@ -220,10 +220,15 @@ def test_a_wrong_folder_gets_one_line_with_the_file_and_the_cause(tmp_path, pict
     assert "broken" in str(caught.value) and "\n" not in str(caught.value)
 
 
-@pytest.mark.parametrize("name", ["", "nowhere", "/no/where", "a\0b"])
+@pytest.mark.parametrize("name", ["", "nowhere", "no/where", "a\0b"])
 def test_a_name_that_is_neither_registered_nor_a_folder_lists_the_choices(name):
     with pytest.raises(Error, match=r"rtmpose.*or a folder"):
         ESTIMATORS.spelling(name)
+
+
+def test_a_whole_path_that_does_not_exist_is_called_a_missing_folder(tmp_path):
+    with pytest.raises(Error, match=r"gone is missing; check that path.*index --estimator"):
+        ESTIMATORS.spelling(tmp_path / "gone")
 
 
 @settings(max_examples=50, deadline=None, derandomize=True)

@@ -104,7 +104,7 @@ def is_folder(name: str) -> bool:
 def missing_folder(folder: Path) -> Error:
     """Return the error for an estimator folder that does not exist."""
     return Error(
-        f"the estimator folder {folder} is missing; put it back or, if a library's has moved, "
+        f"the estimator folder {folder} is missing; check that path or, if a library's folder has moved, "
         "run `posesearch index --estimator FOLDER` once"
     )
 
