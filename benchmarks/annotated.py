@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import posesearch
-from posesearch.pose.annotations import read_annotations
+from posesearch.pose.formats.annotations import read_annotations
 from posesearch.pose.poses import Poses
 
 DATA_SETS = ("flic", "buffy", "lsp", "coco")

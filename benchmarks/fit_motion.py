@@ -18,7 +18,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from posesearch import Error, Library, SearchOptions
-from posesearch.query.motion.alignment import partial_paths
+from posesearch.query.motion.dtw import partial_paths
 from posesearch.query.motion.features import FEATURE_OF_TERM, FEATURES, TERM_OF_DIMENSION, MotionFeatures
 from posesearch.query.motion.movement import Movement
 from posesearch.query.motion.resampling import Samples, resample

@@ -14,7 +14,7 @@ from posesearch import Hit, Library
 from posesearch.evaluation.benchmark import Benchmark, Query, Task, evenly_spaced
 from posesearch.evaluation.labels import read_labels
 from posesearch.evaluation.stills_benchmark import stills_benchmark
-from posesearch.query.coverage import whole_limbs
+from posesearch.query.poses.coverage import whole_limbs
 
 QUERIES = 6  # for each pose
 MARKINGS = ("best 1", "best 3", "best 10", "first 2 wrong")

@@ -19,8 +19,8 @@ from posesearch.pose.descriptors import limbs
 from posesearch.pose.descriptors.limbs import Limbs
 from posesearch.pose.named import load_pose
 from posesearch.pose.poses import Poses
-from posesearch.query.coverage import whole_limbs
-from posesearch.query.probes import pose_probe
+from posesearch.query.poses.coverage import whole_limbs
+from posesearch.query.poses.probes import pose_probe
 from posesearch.query.spec import POSE_THRESHOLD
 
 SETTINGS = {"ANGLE_NOISE": (0.03, 0.05, 0.08), "NEAR_NAMED": ((0.55, 0.75), (0.65, 0.85), (0.75, 0.9))}

@@ -12,7 +12,7 @@ from posesearch import Library, Person
 from posesearch.db.files import IMPORTED, Files
 from posesearch.db.tracks import StoredTracks
 from posesearch.media import MediaInfo
-from posesearch.pose.annotations import read_annotations
+from posesearch.pose.formats.annotations import read_annotations
 from posesearch.pose.poses import Poses
 from posesearch.pose.skeleton import LANDMARKS, LIMBS, PARTS, POINT, STICK_ENDS, points
 from posesearch.pose.tracks import Piece, Shot

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 from posesearch.errors import Error
 
 if TYPE_CHECKING:
+    from posesearch.estimation import estimate
     from posesearch.export import save_hits
     from posesearch.export.audit_samples import save_sample
-    from posesearch.export.rates import save_counts
+    from posesearch.export.counts import save_counts
     from posesearch.library import Library
-    from posesearch.moments import estimate
     from posesearch.pose.named import load_pose
     from posesearch.pose.person import Person
     from posesearch.query.classifiers.classifier import Classifier
-    from posesearch.query.coverage import TooLittleShown
+    from posesearch.query.poses.coverage import TooLittleShown
     from posesearch.query.results import Hit, Hits
     from posesearch.query.spec import SearchOptions
 
@@ -37,16 +37,16 @@ __all__ = [
 # Imported on first use, so that `posesearch --help` and worker processes load only what they need.
 _HOMES = {
     "Library": "library",
-    "estimate": "moments",
+    "estimate": "estimation",
     "Hit": "query.results",
     "Hits": "query.results",
     "Classifier": "query.classifiers.classifier",
     "SearchOptions": "query.spec",
-    "TooLittleShown": "query.coverage",
+    "TooLittleShown": "query.poses.coverage",
     "Person": "pose.person",
     "load_pose": "pose.named",
     "save_hits": "export",
-    "save_counts": "export.rates",
+    "save_counts": "export.counts",
     "save_sample": "export.audit_samples",
 }
 

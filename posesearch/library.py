@@ -19,17 +19,18 @@ from posesearch.db.files import File
 from posesearch.db.lock import is_locked
 from posesearch.db.shots import ShotOutline, shots_during
 from posesearch.db.tags import Value
+from posesearch.estimation import PoseSequence
 from posesearch.indexer import indexing
 from posesearch.indexer.report import Report
-from posesearch.moments import PoseSequence
 from posesearch.pose.descriptors import DEFAULT
 from posesearch.pose.person import Person
-from posesearch.query import ranges, resolve
+from posesearch.query import resolve
 from posesearch.query.classifiers import examples, learning, verdict_tables
 from posesearch.query.classifiers.classifier import Classifier
 from posesearch.query.classifiers.examples import Example
 from posesearch.query.motion.movement import Movement, movement_in, movement_ref
 from posesearch.query.overview import CommonPose, common_poses
+from posesearch.query.resolve import ranges
 from posesearch.query.results import Hits
 from posesearch.query.search import Subject, as_query, search
 from posesearch.query.spec import AUDIT_SIZE, ClassifierQuery, Query, SearchOptions, as_conditions

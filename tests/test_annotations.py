@@ -11,8 +11,8 @@ from PIL import Image
 
 from posesearch import Error, Library, Person
 from posesearch.demo.scenes import Actor
-from posesearch.pose import coco
-from posesearch.pose.annotations import read_annotations
+from posesearch.pose.formats import coco
+from posesearch.pose.formats.annotations import read_annotations
 from posesearch.pose.skeleton import COCO, COCO_NAMES, POINT
 
 HIPS = Actor("hips").at()

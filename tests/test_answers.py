@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from posesearch import Error, Library, Person, TooLittleShown
 from posesearch.pose.poses import Poses
 from posesearch.pose.skeleton import OPPOSITE_POINT, points
-from posesearch.query.peaks import argmax_in, top_k_means
+from posesearch.query.ranking.peaks import argmax_in, top_k_means
 
 HIPS = Person(figure("hips"))
 ARMS = points("left_elbow", "right_elbow", "left_wrist", "right_wrist")

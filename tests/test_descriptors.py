@@ -15,7 +15,7 @@ from posesearch.pose.descriptors.appearance import appearance_of, windows
 from posesearch.pose.descriptors.frame import WINDOW
 from posesearch.pose.poses import Poses
 from posesearch.pose.skeleton import points
-from posesearch.query.probes import pose_probe
+from posesearch.query.poses.probes import pose_probe
 
 seeds = st.integers(0, 2**32 - 1)
 quick = settings(derandomize=True, deadline=None, max_examples=10)

@@ -7,7 +7,7 @@ from cuttable import FILM, NTSC, PAL, frame_numbers, hit, numbered_film, picture
 
 import posesearch
 from posesearch.export import save_hits
-from posesearch.media.cutting import Segment, join
+from posesearch.media.joining import Segment, join
 from posesearch.media.sources import read_source
 
 

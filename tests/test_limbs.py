@@ -14,7 +14,7 @@ from posesearch.pose.named import load_pose, named_poses
 from posesearch.pose.parts import compared_parts
 from posesearch.pose.poses import Poses
 from posesearch.pose.skeleton import COCO, OPPOSITE_POINT, POINT, points
-from posesearch.query.probes import pose_probe
+from posesearch.query.poses.probes import pose_probe
 from posesearch.query.spec import POSE_THRESHOLD
 
 LIMBS = load_descriptor("limbs")

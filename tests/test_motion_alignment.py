@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from posesearch.pose.poses import Poses
-from posesearch.query.motion.alignment import OFF_TEMPO, STALL, align
+from posesearch.query.motion.dtw import OFF_TEMPO, STALL, align
 from posesearch.query.motion.resampling import Samples
 from posesearch.query.pairs.pairing import NOBODY, Pairs
 

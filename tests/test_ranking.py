@@ -10,8 +10,8 @@ from posesearch import Error, Library, Person, load_pose
 from posesearch.pose.descriptors import load_descriptor
 from posesearch.pose.poses import Poses
 from posesearch.pose.tracks import Piece
-from posesearch.query.peaks import peaks, top_k_means
 from posesearch.query.ranking import MATCH, without_simultaneous
+from posesearch.query.ranking.peaks import peaks, top_k_means
 
 quick = settings(derandomize=True, deadline=None, max_examples=150)
 runs_of_levels = st.lists(st.lists(st.integers(0, 6), min_size=1, max_size=20), min_size=1, max_size=4)

@@ -10,7 +10,7 @@ from bodies import add_film, add_wandering, held, piece, swung
 
 from posesearch import Error, Library, Person, load_pose
 from posesearch.demo.script import HELD
-from posesearch.moments import PoseSequence
+from posesearch.estimation import PoseSequence
 from posesearch.pose.descriptors import load_descriptor
 from posesearch.query import engine
 

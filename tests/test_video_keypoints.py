@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from posesearch import Error, Library
 from posesearch.demo.scenes import Actor, Shot, write_film
 from posesearch.indexer.tracking import imported
-from posesearch.pose.coco import landmark_number
+from posesearch.pose.formats.coco import landmark_number
+from posesearch.pose.formats.video_keypoints import OPENPOSE_SKELETONS, read_video_keypoints
 from posesearch.pose.poses import Poses
 from posesearch.pose.skeleton import COCO, COCO_NAMES, POINT
-from posesearch.pose.video_keypoints import OPENPOSE_SKELETONS, read_video_keypoints
 
 SIZE, RATE, SHOT = (320, 180), 25, 30  # each of two shots has 30 frames
 

@@ -24,12 +24,12 @@ from posesearch.analysis.methods import methods_of
 from posesearch.db.audits import Answer, FrameKey
 from posesearch.db.catalog import Catalog
 from posesearch.errors import Error
+from posesearch.estimation import numbered
 from posesearch.labels import LabelledMoment, read_moments
-from posesearch.moments import numbered
 from posesearch.pose.person import Person
 from posesearch.query.classifiers.classifier import Classifier
-from posesearch.query.people import people_at
 from posesearch.query.resolve import stored_people
+from posesearch.query.resolve.stored_people import people_at
 from posesearch.query.spec import AUDIT_SIZES, ClassifierQuery, SearchOptions
 from posesearch.refs import AnyRef, as_ref
 from posesearch.texts import name_key

@@ -14,13 +14,13 @@ from posesearch.errors import Error
 from posesearch.pose.descriptors import DEFAULT
 from posesearch.pose.poses import Flags, Floats
 from posesearch.pose.tracks import Tracks
-from posesearch.query.chains import chains
+from posesearch.query.array_lookups import by_group, rows_of
 from posesearch.query.engine import Scope, in_parallel
-from posesearch.query.frame_scores import FrameScorer
-from posesearch.query.pose_search import PoseScorer
+from posesearch.query.poses.frame_scores import FrameScorer
+from posesearch.query.poses.search import PoseScorer
 from posesearch.query.ranking import rank
+from posesearch.query.ranking.track_linking import chains
 from posesearch.query.search import effective_options, frame_scorer, scope_of
-from posesearch.query.sorting import by_group, rows_of
 from posesearch.query.spec import NOT_FOR_COUNTS, ClassifierQuery, PoseQuery, Query, SearchOptions
 
 

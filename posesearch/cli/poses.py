@@ -31,7 +31,7 @@ def pose(ref: Ref, output: str | None, draw: str, estimator: str | None, db: Pat
     from posesearch.estimators import DEFAULT
     from posesearch.export import PICTURES, check_output, save_people
     from posesearch.pose.parts import in_view
-    from posesearch.query.ranges import estimate_during, frame_at
+    from posesearch.query.resolve.ranges import estimate_during, frame_at
 
     if draw != "stickmen" and not output:
         raise click.UsageError("--draw chooses what the picture shows; name one with -o FILE.")

@@ -11,7 +11,7 @@ from click.core import ParameterSource
 from posesearch.cli import common
 from posesearch.cli.common import emit, open_library, remark
 from posesearch.cli.counting import print_counts
-from posesearch.cli.exporting import export_options
+from posesearch.cli.output_options import export_options
 from posesearch.query.spec import (
     NOT_FOR_COUNTS,
     NOT_FOR_MOTION,
@@ -139,7 +139,8 @@ def query(
     With --motion it is a range, dance.mp4@12-14.5#1, or a whole clip.
     Frames are counted at 25 a second, whatever a file's rate.
     """
-    from posesearch.export import SUFFIXES, ExportOptions, check_output, rates, save_hits
+    from posesearch.export import SUFFIXES, ExportOptions, check_output, save_hits
+    from posesearch.export.counts import COUNT_SUFFIXES, save_counts
 
     if sum(asked is not None for asked in (ref, classifier, named)) != 1:
         raise click.UsageError("Give one of a REF, --pose NAME and --classifier NAME.")
@@ -155,7 +156,7 @@ def query(
     with open_library(db) as library:
         if output:
             check_output(
-                output, library.stored, rates.SUFFIXES if count else SUFFIXES, ExportOptions(**export)
+                output, library.stored, COUNT_SUFFIXES if count else SUFFIXES, ExportOptions(**export)
             )
         if named is not None:
             subject: Any = PoseQuery(_named(named), named)
@@ -166,7 +167,7 @@ def query(
             counts = library.counts(subject, by, unit=unit, **options)
             print_counts(counts, style)
             if output:
-                remark(f"Wrote {rates.save_counts(output, counts, library.stored)}")
+                remark(f"Wrote {save_counts(output, counts, library.stored)}")
             return
         hits = library.query(subject, **options)
         if hits.more:

@@ -6,7 +6,7 @@ import numpy as np
 
 from posesearch.pose.person import Person
 from posesearch.pose.poses import Flags, Floats, Ints
-from posesearch.query.sorting import firsts_of, rows_of
+from posesearch.query.array_lookups import firsts_of, rows_of
 
 RECALLS = (np.arange(200) + 0.5) / 200  # at which precision-recall curves are sampled
 

@@ -9,8 +9,8 @@ from typing import Self
 import numpy as np
 
 from posesearch.errors import Error
-from posesearch.pose.annotations import is_coco, read_annotations, read_sticks
 from posesearch.pose.boxes import iou, squares
+from posesearch.pose.formats.annotations import is_coco, read_annotations, read_sticks
 from posesearch.pose.poses import SEEN, Flags, Floats, Poses
 from posesearch.pose.skeleton import PART, PARTS, STICK_ENDS, UPPER_BODY, points
 from posesearch.pose.sticks import angles, head_and_shoulders, lengths

@@ -6,15 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from posesearch.db.tracks import StoredTracks
+from posesearch.estimation import PoseSequence
 from posesearch.evaluation.benchmark import Fold, Sample, evenly_spaced
 from posesearch.library import Library
-from posesearch.moments import PoseSequence
 from posesearch.pose.descriptors import Probe, load_descriptor
 from posesearch.pose.poses import Ints, Poses
 from posesearch.query.classifiers.classifier import Classifier, Examples, TrainingSet
 from posesearch.query.classifiers.examples import FRAMES_AN_EXAMPLE
 from posesearch.query.classifiers.training import train
-from posesearch.query.frame_scores import described, for_frames
+from posesearch.query.poses.frame_scores import described, for_frames
 from posesearch.query.ranking import MATCH, FrameScores, by_score, rank
 from posesearch.query.spec import SearchOptions
 

@@ -15,7 +15,7 @@ import numpy as np
 from posesearch import media
 from posesearch.errors import Error
 from posesearch.export.gallery import page_html
-from posesearch.export.listings import write_records
+from posesearch.export.hit_lists import write_records
 from posesearch.export.outputs import Indexed, drafting
 from posesearch.export.saving import check_output
 from posesearch.pose.drawing import OUTLINE, WHITE

@@ -13,7 +13,7 @@ from posesearch.errors import Error
 from posesearch.export import alignment
 from posesearch.export.job import ExportJob
 from posesearch.media import TIME_TOLERANCE
-from posesearch.media.cutting import Segment, canvas_size, usual_rate
+from posesearch.media.joining import Segment, canvas_size, usual_rate
 from posesearch.media.reframing import Size
 from posesearch.media.sources import Source, read_source
 from posesearch.pose.poses import Poses, same_body

@@ -11,9 +11,9 @@ from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
 from posesearch.errors import Error
-from posesearch.export.elements import add, write_xml
 from posesearch.export.job import ExportJob
 from posesearch.export.outputs import SEAL
+from posesearch.export.xml_elements import add, write_xml
 from posesearch.media.content import NOT_FOUND
 from posesearch.query.results import Hit, file_stem, printable
 

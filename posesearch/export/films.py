@@ -8,7 +8,7 @@ from pathlib import Path
 from posesearch.export.cut import Clip, Cut, plan_cut, remark_on_rates
 from posesearch.export.job import ExportJob
 from posesearch.export.outputs import SEAL, check_replaceable
-from posesearch.media.cutting import Segment, join
+from posesearch.media.joining import Segment, join
 from posesearch.query.results import file_stem
 from posesearch.refs import format_time
 

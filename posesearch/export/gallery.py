@@ -6,8 +6,8 @@ from pathlib import Path
 
 from posesearch.export.job import ExportJob
 from posesearch.export.outputs import SEAL
-from posesearch.query.cards import STYLE, grid_html
 from posesearch.query.results import printable
+from posesearch.query.results.cards import STYLE, grid_html
 
 MAX_PICTURES = 1000  # about 25 MB; later hits are listed without
 

@@ -46,8 +46,8 @@ FOLDER = ""
 PICTURES = (".png", ".jpg", ".jpeg")
 FORMATS = dict.fromkeys(PICTURES, Format("sheets:write_sheet")) | {
     ".html": Format("gallery:write_gallery"),
-    ".csv": Format("listings:write_csv"),
-    ".json": Format("listings:write_json"),
+    ".csv": Format("hit_lists:write_csv"),
+    ".json": Format("hit_lists:write_json"),
     ".mp4": Format("films:write_supercut", is_cut=True),
     ".fcpxml": Format("timelines.fcpxml:write_fcpxml", is_cut=True),
     ".xml": Format("timelines.xmeml:write_xmeml", is_cut=True),
@@ -206,7 +206,7 @@ def save_people(
 
 def save_table(path: AnyPath, records: Sequence[dict[str, Any]], indexed: Indexed | None = None) -> Path:
     """Write records as a CSV file, and return its absolute path."""
-    from posesearch.export.listings import write_records
+    from posesearch.export.hit_lists import write_records
 
     place = check_output(path, indexed, (".csv",))
     with drafting(place.parent, indexed) as drafts:
@@ -218,7 +218,7 @@ def save_filters(path: AnyPath, model: "PartModel", indexed: Indexed | None = No
     """Write a picture of a pose detector's filters."""
     import PIL.Image
 
-    from posesearch.export.filters import filter_picture
+    from posesearch.export.detector_filters import filter_picture
 
     return _save_picture(check_output(path, indexed, PICTURES), PIL.Image.fromarray(filter_picture(model)))
 

@@ -19,10 +19,10 @@ from posesearch.indexer.report import Report
 from posesearch.indexer.tasks import identify
 from posesearch.indexer.tracking.imported import link
 from posesearch.media.content import IMPORTED, sample_digest, stamp_of
-from posesearch.pose.annotations import read_annotations
+from posesearch.pose.formats.annotations import read_annotations
+from posesearch.pose.formats.video_keypoints import VideoKeypoints, read_video_keypoints
 from posesearch.pose.poses import Floats, Ints, Poses
 from posesearch.pose.tracks import Shot
-from posesearch.pose.video_keypoints import VideoKeypoints, read_video_keypoints
 from posesearch.refs import format_time, is_file
 
 EXTRA_FRAMES = 3  # decoders differ by a few frames at a video's end

@@ -1,1 +1,1 @@
-"""From a probe to ranked hits."""
+"""Searching a library: from a query and its options to ranked hits. `search.py` is the way in."""

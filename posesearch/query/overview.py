@@ -12,9 +12,9 @@ from posesearch.pose.named import named_poses
 from posesearch.pose.parts import SELECTIONS, compared_parts, trust
 from posesearch.pose.person import Person
 from posesearch.pose.poses import Flags, Floats, Ints, Poses
-from posesearch.query.people import people_at
-from posesearch.query.probes import pose_probe
-from posesearch.query.sorting import firsts_of
+from posesearch.query.array_lookups import firsts_of
+from posesearch.query.poses.probes import pose_probe
+from posesearch.query.resolve.stored_people import people_at
 from posesearch.query.spec import POSE_THRESHOLD
 
 MAX_KEY_POSES, MAX_FRAMES = 80_000, 2500  # in the sampled tracks, and of their frames those that are compared

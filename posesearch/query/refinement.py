@@ -7,9 +7,9 @@ import numpy as np
 from posesearch.db.cooccurrence import continuations
 from posesearch.db.store import Store
 from posesearch.pose.poses import Ints
-from posesearch.query.chains import HANDOVER
 from posesearch.query.engine import Round, Scope
 from posesearch.query.ranking import MATCH, by_score
+from posesearch.query.ranking.track_linking import HANDOVER
 
 # A range of time in one track that may hold a hit, with its rough score. A pair has one for each person.
 CANDIDATE = np.dtype([("track", "i8"), ("shot", "i8"), ("start", "f8"), ("end", "f8"), ("rough", "f8")])

@@ -10,8 +10,8 @@ import numpy as np
 
 from posesearch.db.catalog import Catalog
 from posesearch.errors import Error
+from posesearch.estimation import PoseSequence
 from posesearch.indexer.indexing import descriptor_index
-from posesearch.moments import PoseSequence
 from posesearch.pose.descriptors import DEFAULT, DESCRIPTORS, Probe, load_descriptor
 from posesearch.pose.named import NamedFigure
 from posesearch.pose.parts import compared_parts
@@ -22,19 +22,19 @@ from posesearch.query.classifiers import learning
 from posesearch.query.classifiers.classifier import Classifier
 from posesearch.query.classifiers.extents import classifier_scorer
 from posesearch.query.classifiers.verdicts import Verdict, pins_of
-from posesearch.query.coverage import check_coverage
 from posesearch.query.engine import Scope, Scorer, best_matches
-from posesearch.query.frame_scores import FrameScorer, main_parts
-from posesearch.query.framing import Framing
 from posesearch.query.motion.descriptor import MotionDescriptor
 from posesearch.query.motion.movement import Movement, movement_in, movement_ref
 from posesearch.query.motion.search import MotionScorer
 from posesearch.query.pairs.search import PairScorer
-from posesearch.query.people import hits_of
-from posesearch.query.pose_search import PoseScorer
-from posesearch.query.probes import pose_probe
+from posesearch.query.poses.coverage import check_coverage
+from posesearch.query.poses.frame_scores import FrameScorer, main_parts
+from posesearch.query.poses.probes import pose_probe
+from posesearch.query.poses.search import PoseScorer
+from posesearch.query.ranking.framing import Framing
+from posesearch.query.resolve.rows import subject_of_data
+from posesearch.query.resolve.stored_people import hits_of
 from posesearch.query.results import Hit, Hits
-from posesearch.query.rows import subject_of_data
 from posesearch.query.spec import (
     NOT_FOR_MOTION,
     ClassifierQuery,

@@ -24,6 +24,8 @@ Facing = Literal["front", "side", "back"]
 Size = Literal["close", "medium", "full"]
 Order = Literal["score", "time", "nearest"]
 
+PAPER_RATE = 25.0  # frames a second at which `top_k` and `interval` are counted, as in the paper
+
 # The scores from which a hit counts as the pose, unless the user names another.
 POSE_THRESHOLD = 0.8
 CLASSIFIER_THRESHOLD = 0.5  # its decision boundary

@@ -31,7 +31,7 @@ from posesearch.query.spec import (
     SearchOptions,
     Size,
 )
-from posesearch.web.keys import find_file, people_of, ref_of
+from posesearch.web.film_ids import find_file, people_of, ref_of
 
 Verdict = Literal["right", "wrong"]
 VERDICTS: tuple[Verdict, ...] = ("right", "wrong")

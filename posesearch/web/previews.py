@@ -53,7 +53,7 @@ class PreviewCache:
 
     def clip(self, file: File, start: float, end: float) -> Path:
         """Return the MP4 of a range of a video, likewise."""
-        from posesearch.media.cutting import Segment, join
+        from posesearch.media.joining import Segment, join
         from posesearch.media.sources import read_source
 
         path = self._folder / file.digest / f"{start:.3f}-{end:.3f}.mp4"

@@ -10,7 +10,7 @@ from posesearch.media.content import CHANGED
 from posesearch.pose.person import Person, most_prominent
 from posesearch.pose.poses import Floats
 from posesearch.query.results import Hit, printable
-from posesearch.web.keys import key_of, moment_of
+from posesearch.web.film_ids import key_of, moment_of
 
 Record = dict[str, Any]
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from posesearch.estimators.limb_ownership import without_borrowed_limbs
 from posesearch.estimators.neural.candidates import Candidate, Scan, find_candidates, find_upturned
-from posesearch.estimators.neural.fitting import GOOD_CONFIDENCE, MIN_TRACKING_CONFIDENCE, LandmarkFitter
 from posesearch.estimators.neural.geometry import (
     heads_of,
     lies_on_a_body,
@@ -15,6 +14,7 @@ from posesearch.estimators.neural.geometry import (
     same_head,
 )
 from posesearch.estimators.neural.landmarks import LandmarkEstimate, LandmarkNetwork
+from posesearch.estimators.neural.refinement import GOOD_CONFIDENCE, MIN_TRACKING_CONFIDENCE, LandmarkFitter
 from posesearch.media import Image
 from posesearch.pose.poses import Flags, Floats, Poses, same_body
 

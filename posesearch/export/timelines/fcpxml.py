@@ -8,9 +8,9 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from posesearch.export.cut import Clip, plan_cut, remark_on_rates
-from posesearch.export.elements import add, write_xml
 from posesearch.export.job import ExportJob
 from posesearch.export.outputs import SEAL
+from posesearch.export.xml_elements import add, write_xml
 from posesearch.media.reframing import Size
 from posesearch.media.timecode import timecode_rate
 from posesearch.query.results import printable

@@ -22,7 +22,7 @@ from posesearch.pose.person import Person
 from posesearch.pose.poses import Floats, Ints, Poses
 from posesearch.pose.tracks import Tracks
 from posesearch.query.classifiers.classifier import Classifier
-from posesearch.query.people import people_at
+from posesearch.query.resolve.stored_people import people_at
 
 CELLS = (SIZE[1] // CELL, SIZE[0] // CELL)  # of a person's stored HOG
 ROOT = (CELLS[0] // 2, CELLS[1] // 2)

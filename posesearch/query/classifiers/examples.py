@@ -8,8 +8,8 @@ from pathlib import Path
 
 from posesearch.db.catalog import Catalog
 from posesearch.errors import Error
+from posesearch.estimation import PoseSequence
 from posesearch.labels import LabelledMoment, read_moments
-from posesearch.moments import PoseSequence
 from posesearch.pose.person import Person
 from posesearch.query import resolve
 from posesearch.query.results import Hit

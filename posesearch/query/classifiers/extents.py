@@ -12,8 +12,8 @@ from posesearch.pose.parts import compared_parts
 from posesearch.pose.poses import Poses
 from posesearch.query.classifiers.classifier import Classifier
 from posesearch.query.classifiers.verdicts import Verdict, pins_of
-from posesearch.query.frame_scores import FrameScorer, main_parts
-from posesearch.query.probes import pose_probe
+from posesearch.query.poses.frame_scores import FrameScorer, main_parts
+from posesearch.query.poses.probes import pose_probe
 from posesearch.query.ranking import rank
 from posesearch.query.spec import CLASSIFIER_THRESHOLD, POSE_THRESHOLD, SearchOptions
 

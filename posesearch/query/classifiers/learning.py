@@ -10,15 +10,15 @@ import numpy as np
 
 from posesearch.db.catalog import Catalog
 from posesearch.errors import Error
+from posesearch.estimation import PoseSequence
 from posesearch.indexer.indexing import descriptor_index
-from posesearch.moments import PoseSequence
 from posesearch.pose.descriptors import DEFAULT, DESCRIPTORS, load_descriptor
 from posesearch.query import resolve
 from posesearch.query.classifiers.classifier import DETECTORS, Classifier, Examples, TrainingSet
 from posesearch.query.classifiers.examples import FRAMES_AN_EXAMPLE, Example, frames_of_each
 from posesearch.query.classifiers.extents import classifier_scorer, is_video_frame, pose_scorer, with_extents
 from posesearch.query.classifiers.verdicts import Verdict, covering, merged, pins_of
-from posesearch.query.frame_scores import FrameScorer
+from posesearch.query.poses.frame_scores import FrameScorer
 from posesearch.query.spec import ClassifierQuery, PoseQuery, Query, SearchOptions
 
 log = logging.getLogger(__name__)

@@ -19,7 +19,7 @@ from posesearch.query.classifiers.classifier import Classifier
 from posesearch.query.classifiers.examples import report_other_labels, row_frames
 from posesearch.query.classifiers.extents import with_extents
 from posesearch.query.classifiers.verdicts import Verdict, pins_of
-from posesearch.query.people import people_at
+from posesearch.query.resolve.stored_people import people_at
 from posesearch.refs import Ref
 
 NO_FILE = "(no file)"  # stands in the column `ref` for a pose that comes from no picture

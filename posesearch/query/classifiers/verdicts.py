@@ -10,11 +10,11 @@ from typing import Any, Self
 import numpy as np
 
 from posesearch.db.catalog import Catalog
+from posesearch.estimation import SAME_PERSON, PoseSequence
 from posesearch.media import TIME_TOLERANCE
-from posesearch.moments import SAME_PERSON, PoseSequence
 from posesearch.pose.boxes import iou
 from posesearch.pose.poses import Floats, Ints, Poses
-from posesearch.query.pins import KNOWN, Pins
+from posesearch.query.ranking.pinned_moments import KNOWN, Pins
 from posesearch.refs import Ref
 
 

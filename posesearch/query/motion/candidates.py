@@ -9,15 +9,15 @@ from posesearch.db.ann.shards import Block
 from posesearch.db.store import Store
 from posesearch.db.tracks import StoredTracks
 from posesearch.pose.poses import Flags, Floats, Ints
-from posesearch.query.motion.alignment import align, local_minima
+from posesearch.query.array_lookups import by_group, rows_of
 from posesearch.query.motion.descriptor import ROOT_OF_GAP, WIDTH, for_features, with_neighbours
+from posesearch.query.motion.dtw import align, local_minima
 from posesearch.query.motion.features import CONTEXT, DIMENSIONS
 from posesearch.query.motion.movement import Movement
 from posesearch.query.motion.resampling import RATE, times_of_keys
 from posesearch.query.motion.template import Template
 from posesearch.query.pairs.candidates import PairCandidates
 from posesearch.query.refinement import CANDIDATE
-from posesearch.query.sorting import by_group, rows_of
 
 EXCERPT = 32  # samples: a longer query draws its candidates by its busiest part
 STEPS, MAX_STRIDE = 9, 3  # the rough alignment takes about so many steps, of at most so many samples

@@ -11,7 +11,7 @@ from posesearch import media
 from posesearch.db.catalog import Catalog
 from posesearch.db.tracks import StoredTracks
 from posesearch.errors import Error
-from posesearch.moments import check_time, numbered
+from posesearch.estimation import check_time, numbered
 from posesearch.pose.person import Person, ref_of
 from posesearch.pose.poses import Ints, Poses
 from posesearch.pose.tracks import PIECE_FIELDS, Shot, Tracks

@@ -8,8 +8,8 @@ import numpy as np
 
 from posesearch.pose.poses import Flags, Floats, Ints, Poses
 from posesearch.pose.tracks import Tracks, ranges
-from posesearch.query.chains import chains
-from posesearch.query.sorting import by_group
+from posesearch.query.array_lookups import by_group
+from posesearch.query.ranking.track_linking import chains
 
 RATE = 12.5  # samples a second: five for each swing of a quickly waving hand
 HIDDEN_FROM = 0.3  # seconds; across a shorter gap in a track, limbs count as seen

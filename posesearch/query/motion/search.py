@@ -9,16 +9,16 @@ from posesearch.db.ann.selection import Selection
 from posesearch.db.store import Store
 from posesearch.pose.poses import Ints
 from posesearch.pose.tracks import Tracks
+from posesearch.query.array_lookups import firsts_of
 from posesearch.query.engine import Round, Scope
-from posesearch.query.framing import Framing
 from posesearch.query.motion.candidates import PersonCandidates, own_candidates, pair_candidates
 from posesearch.query.motion.movement import Movement
 from posesearch.query.motion.resampling import Windows, resample
 from posesearch.query.motion.template import Template
 from posesearch.query.pairs.candidates import PAIRS_A_HIT, PairCandidates
 from posesearch.query.ranking import by_score, without_simultaneous
+from posesearch.query.ranking.framing import Framing
 from posesearch.query.refinement import Refinement
-from posesearch.query.sorting import firsts_of
 
 MAX_OVERLAP = 0.15  # of its length at either end, a hit may overlap the repetitions before and after it
 STRETCHES_A_HIT = 4  # candidates in the first round, for one person's movement

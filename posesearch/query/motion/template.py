@@ -9,14 +9,14 @@ from posesearch.pose.flags import flags_of, has
 from posesearch.pose.parts import SELECTIONS, compared_parts
 from posesearch.pose.poses import Floats, Ints, Poses
 from posesearch.pose.skeleton import OPPOSITE_PART, OPPOSITE_POINT
-from posesearch.query.framing import Framing
-from posesearch.query.motion.alignment import align, local_minima, with_edges_in_tempo
+from posesearch.query.motion.dtw import align, local_minima, with_edges_in_tempo
 from posesearch.query.motion.features import MotionFeatures
 from posesearch.query.motion.resampling import RATE, Samples
 from posesearch.query.motion.weights import BODY_WEIGHTS, LAYOUT_WEIGHTS
 from posesearch.query.pairs.geometry import layout_probes, layout_vectors
 from posesearch.query.pairs.pairing import NOBODY, Pairs, assignments
 from posesearch.query.ranking import MATCH, long_enough
+from posesearch.query.ranking.framing import Framing
 from posesearch.query.spec import SearchOptions
 
 STILL_MOMENT = 0.1  # what a query sample counts in which nothing moves, against the busiest

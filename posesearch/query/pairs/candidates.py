@@ -9,9 +9,9 @@ from posesearch.db.ann.shards import Block
 from posesearch.db.cooccurrence import companions, spans
 from posesearch.db.store import Store
 from posesearch.pose.poses import Floats, Ints
+from posesearch.query.array_lookups import by_group, firsts_of, rows_of
 from posesearch.query.engine import in_parallel
 from posesearch.query.refinement import CANDIDATE
-from posesearch.query.sorting import by_group, firsts_of, rows_of
 
 PAIRS_A_HIT = 10  # candidates in the first round
 

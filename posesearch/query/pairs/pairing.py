@@ -7,7 +7,7 @@ import numpy as np
 
 from posesearch.pose.poses import Flags, Floats, Ints
 from posesearch.pose.tracks import ranges
-from posesearch.query.sorting import by_group
+from posesearch.query.array_lookups import by_group
 
 NOBODY = -1  # the partner of somebody who is alone
 

@@ -13,18 +13,18 @@ from posesearch.pose.descriptors import Descriptor, Probe
 from posesearch.pose.flags import has
 from posesearch.pose.poses import Floats, Ints, Poses
 from posesearch.pose.tracks import Tracks
-from posesearch.query.chains import LONGEST_GAP
+from posesearch.query.array_lookups import by_group
 from posesearch.query.engine import Round, Scope
-from posesearch.query.frame_scores import BLOCK_VALUES, frame_flags
-from posesearch.query.framing import Framing
-from posesearch.query.moments import runs
 from posesearch.query.pairs.candidates import PAIRS_A_HIT, PairCandidates
 from posesearch.query.pairs.geometry import layout_probes, layout_vectors
 from posesearch.query.pairs.pairing import NOBODY, Pairs, assignments
-from posesearch.query.probes import pose_probe
+from posesearch.query.poses.frame_scores import BLOCK_VALUES, frame_flags
+from posesearch.query.poses.probes import pose_probe
 from posesearch.query.ranking import MATCH, FrameScores, rank
+from posesearch.query.ranking.framing import Framing
+from posesearch.query.ranking.moments import runs
+from posesearch.query.ranking.track_linking import LONGEST_GAP
 from posesearch.query.refinement import Refinement
-from posesearch.query.sorting import by_group
 from posesearch.query.spec import POSE_THRESHOLD
 
 LAYOUT_SHARE = 0.3  # of a pair's score, which leaves about as much for each of the two bodies

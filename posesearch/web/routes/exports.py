@@ -15,7 +15,7 @@ from posesearch.export import SUFFIXES, export_hits
 from posesearch.export.records import csv_text
 from posesearch.library import Library
 from posesearch.query.results import Hit, Hits
-from posesearch.web.keys import file_of, people_of
+from posesearch.web.film_ids import file_of, people_of
 from posesearch.web.params import Search, SearchParams
 from posesearch.web.state import AppState
 

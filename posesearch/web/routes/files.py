@@ -9,7 +9,7 @@ from pathlib import Path
 
 from posesearch.errors import Error
 from posesearch.library import File, Library
-from posesearch.web.keys import file_of, find_file
+from posesearch.web.film_ids import file_of, find_file
 from posesearch.web.records import Record, film_record
 from posesearch.web.state import AppState
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from posesearch import estimate, media
 from posesearch.errors import Error
 from posesearch.estimators import DEFAULT
-from posesearch.query.coverage import whole_limbs
-from posesearch.web.keys import file_of, key_of, people_of, ref_of
+from posesearch.query.poses.coverage import whole_limbs
+from posesearch.web.film_ids import file_of, key_of, people_of, ref_of
 from posesearch.web.previews import jpeg
 from posesearch.web.records import Record, film_record, frame_record, points_record
 from posesearch.web.state import AppState

@@ -10,7 +10,7 @@ from posesearch.pose.poses import SEEN
 from posesearch.pose.skeleton import POINTS
 from posesearch.query.results import Hit
 from posesearch.query.spec import MotionQuery
-from posesearch.web.keys import file_of
+from posesearch.web.film_ids import file_of
 from posesearch.web.params import Search, SearchParams
 from posesearch.web.records import (
     Record,

@@ -7,13 +7,13 @@ from starlette.responses import Response
 
 from posesearch.errors import Error
 from posesearch.export.audit_samples import clean_frame
-from posesearch.export.listings import write_records
-from posesearch.export.rates import save_counts
+from posesearch.export.counts import save_counts
+from posesearch.export.hit_lists import write_records
 from posesearch.library import Answer, Counts, Library
 from posesearch.pose.thumbnails import encoded
 from posesearch.query.spec import AUDIT_SIZE
 from posesearch.web.downloads import download
-from posesearch.web.keys import people_of
+from posesearch.web.film_ids import people_of
 from posesearch.web.params import Search, SearchParams
 from posesearch.web.records import Record, moment_record
 from posesearch.web.state import AppState, DrawnAudit

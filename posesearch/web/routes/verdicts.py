@@ -7,7 +7,7 @@ from starlette.responses import Response
 from posesearch.library import Library
 from posesearch.refs import parse_ref
 from posesearch.web.downloads import download
-from posesearch.web.keys import moment_of, people_of
+from posesearch.web.film_ids import moment_of, people_of
 from posesearch.web.params import Verdict
 from posesearch.web.records import Record, moment_record
 from posesearch.web.state import AppState

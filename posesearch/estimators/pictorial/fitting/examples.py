@@ -10,7 +10,7 @@ import numpy as np
 from posesearch.errors import Error
 from posesearch.estimators import load_estimator
 from posesearch.media import Image, read_frame
-from posesearch.pose.annotations import read_annotations
+from posesearch.pose.formats.annotations import read_annotations
 from posesearch.pose.poses import Floats, Poses
 from posesearch.pose.skeleton import OPPOSITE_PART, PART, STICK_ENDS, UPPER_BODY
 from posesearch.pose.sticks import head_and_shoulders

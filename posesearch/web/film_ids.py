@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from posesearch.errors import Error
+from posesearch.estimation import numbered
 from posesearch.library import File, Library
-from posesearch.moments import numbered
 from posesearch.pose.person import Person, most_prominent
 from posesearch.refs import Ref, parse_ref
 

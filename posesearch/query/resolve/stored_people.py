@@ -11,9 +11,9 @@ from posesearch.media import TIME_TOLERANCE
 from posesearch.pose.person import Person
 from posesearch.pose.poses import Floats, Ints
 from posesearch.pose.tracks import Tracks
+from posesearch.query.array_lookups import by_group, rows_of
+from posesearch.query.resolve.track_reader import read_track
 from posesearch.query.results import Hit
-from posesearch.query.sorting import by_group, rows_of
-from posesearch.query.track_reader import read_track
 
 BATCH = 1000  # times that are looked up together
 

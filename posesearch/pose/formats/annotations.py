@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from posesearch.errors import Error
-from posesearch.pose.coco import FARTHEST, MAX_ANNOTATION_BYTES, read_coco
+from posesearch.pose.formats.coco import FARTHEST, MAX_ANNOTATION_BYTES, read_coco
 from posesearch.pose.poses import Floats, Poses
 from posesearch.pose.skeleton import UPPER_BODY
 from posesearch.refs import resolve_path

@@ -7,8 +7,8 @@ import numpy as np
 
 from posesearch.pose.poses import Floats, Ints
 from posesearch.pose.tracks import Tracks, ranges
-from posesearch.query.chains import LONGEST_GAP, chains
-from posesearch.query.peaks import argmax_in, fill_dips, owners, peaks
+from posesearch.query.ranking.peaks import argmax_in, fill_dips, owners, peaks
+from posesearch.query.ranking.track_linking import LONGEST_GAP, chains
 
 EXCLUDED = -1.0  # the level of a frame that may be no part of a hit
 NEAR_PEAK = 0.08  # a moment lasts while the score stays this close to its peak, or to the threshold

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Protocol
 
-from posesearch.export.listings import write_records
+from posesearch.export.hit_lists import write_records
 from posesearch.export.outputs import Indexed, drafting
 from posesearch.export.records import json_text
 from posesearch.export.saving import check_output
 from posesearch.refs import AnyPath
 
 FIGURES = (".png", ".pdf", ".svg")
-SUFFIXES = (*FIGURES, ".csv", ".json")
+COUNT_SUFFIXES = (*FIGURES, ".csv", ".json")
 
 
 class Rates(Protocol):
@@ -43,11 +43,11 @@ def save_counts(path: AnyPath, counts: Rates, indexed: Indexed | None = None) ->
     Raises:
         Error: The path cannot be written or holds a file of the user's, or a figure has too many rows.
     """
-    place = check_output(path, indexed, SUFFIXES)
+    place = check_output(path, indexed, COUNT_SUFFIXES)
     with drafting(place.parent, indexed) as drafts:
         draft, rows = drafts / place.name, [row | counts.methods for row in counts]
         if place.suffix.lower() in FIGURES:
-            from posesearch.export.rate_figures import draw_rates
+            from posesearch.export.count_figures import draw_rates
 
             draw_rates(draft, list(counts), counts.labels, counts.by, counts.only_pictures, counts.methods)
         elif place.suffix.lower() == ".csv":

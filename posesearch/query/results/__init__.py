@@ -11,11 +11,11 @@ from posesearch.errors import Error
 from posesearch.media.content import CHANGED
 from posesearch.pose.person import Person, portrait_of, ref_of, rounded
 from posesearch.pose.poses import Poses
-from posesearch.query.ordering import nearest_neighbour_order
+from posesearch.query.results.ordering import nearest_neighbour_order
 from posesearch.refs import Ref, format_time
 
 if TYPE_CHECKING:  # it loads OpenCV and Pillow, which a search does not need
-    from posesearch.query.cards import Card
+    from posesearch.query.results.cards import Card
 
 ORDERS = ("score", "time", "nearest")
 NOTEBOOK_HITS = 24  # a notebook shows a result unasked, so only its first hits
@@ -218,7 +218,7 @@ class Hits(list[Hit]):
 
     def cards(self, pictures: int) -> list["Card"]:
         """Return a card for the query, if there is one, and for each hit; the first `pictures` have one."""
-        from posesearch.query.cards import Card
+        from posesearch.query.results.cards import Card
 
         cards = []
         if self.query:
@@ -232,7 +232,7 @@ class Hits(list[Hit]):
         return cards
 
     def _repr_html_(self) -> str:
-        from posesearch.query.cards import STYLE, grid_html
+        from posesearch.query.results.cards import STYLE, grid_html
 
         more = f"<p>The first {NOTEBOOK_HITS} of {len(self)} hits; take a slice to see others.</p>"
         note = more if len(self) > NOTEBOOK_HITS else "" if self else "<p>No hits</p>"

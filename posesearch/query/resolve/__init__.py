@@ -10,13 +10,13 @@ import numpy as np
 
 from posesearch.db.catalog import KEYPOINTS, Catalog
 from posesearch.errors import Error
+from posesearch.estimation import PoseSequence, check_time, estimate, follow, nearest_sequence, numbered
 from posesearch.media import TIME_TOLERANCE
-from posesearch.moments import PoseSequence, check_time, estimate, follow, nearest_sequence, numbered
 from posesearch.pose.descriptors import load_descriptor
 from posesearch.pose.person import Person, most_prominent
 from posesearch.pose.poses import Poses
-from posesearch.query.people import people_at
-from posesearch.query.ranking import PAPER_RATE
+from posesearch.query.resolve.stored_people import people_at
+from posesearch.query.spec import PAPER_RATE
 from posesearch.refs import Ref, format_time
 
 log = logging.getLogger(__name__)

@@ -9,7 +9,7 @@ from posesearch.pose.person import Person
 from posesearch.pose.poses import SEEN, Flags, Poses
 from posesearch.pose.skeleton import PART
 from posesearch.query import resolve
-from posesearch.query.people import people_at
+from posesearch.query.resolve.stored_people import people_at
 from posesearch.refs import Ref
 
 LIMB_PARTS = {

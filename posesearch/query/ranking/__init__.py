@@ -7,12 +7,11 @@ import numpy as np
 
 from posesearch.pose.poses import Flags, Floats, Ints
 from posesearch.pose.tracks import Tracks, ranges
-from posesearch.query.moments import EXCLUDED, find_moments, runs
-from posesearch.query.peaks import argmax_in, top_k_means
-from posesearch.query.sorting import firsts_of
-from posesearch.query.spec import SearchOptions
+from posesearch.query.array_lookups import firsts_of
+from posesearch.query.ranking.moments import EXCLUDED, find_moments, runs
+from posesearch.query.ranking.peaks import argmax_in, top_k_means
+from posesearch.query.spec import PAPER_RATE, SearchOptions
 
-PAPER_RATE = 25.0  # frame counts are given at this rate
 LONGEST_FLANK = 0.5  # seconds; a shorter hit that touches a wrong moment is that stance's way in or out
 
 # One hit before its people are looked up. Ids are those of the best frame.

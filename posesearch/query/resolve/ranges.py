@@ -7,11 +7,11 @@ import numpy as np
 from posesearch.db.catalog import KEYPOINTS, Catalog
 from posesearch.db.files import File
 from posesearch.errors import Error
+from posesearch.estimation import estimate, numbered
 from posesearch.media import TIME_TOLERANCE
-from posesearch.moments import estimate, numbered
 from posesearch.pose.person import Person
 from posesearch.query import resolve
-from posesearch.query.people import people_at
+from posesearch.query.resolve.stored_people import people_at
 from posesearch.refs import Ref
 
 LONGEST_RANGE = 600  # seconds; `export` streams, and has no limit

@@ -6,15 +6,15 @@ from typing import Self
 import numpy as np
 
 from posesearch.db.tracks import StoredTracks
+from posesearch.estimation import SAME_PERSON
 from posesearch.media import TIME_TOLERANCE
-from posesearch.moments import SAME_PERSON
 from posesearch.pose.boxes import iou
 from posesearch.pose.poses import Ints
 from posesearch.pose.tracks import Tracks, ranges
-from posesearch.query.chains import chains
-from posesearch.query.peaks import owners
-from posesearch.query.people import frames_near
-from posesearch.query.sorting import by_group, firsts_of, rows_of
+from posesearch.query.array_lookups import by_group, firsts_of, rows_of
+from posesearch.query.ranking.peaks import owners
+from posesearch.query.ranking.track_linking import chains
+from posesearch.query.resolve.stored_people import frames_near
 
 NEAR_IN_TIME = 0.5  # seconds; after indexing again, a person may be missing from the very frame
 

@@ -10,11 +10,11 @@ from posesearch.db.cooccurrence import continuations
 from posesearch.db.store import Store
 from posesearch.pose.poses import Floats, Ints
 from posesearch.pose.tracks import PIECE_FIELDS, Tracks
-from posesearch.query.chains import HANDOVER, LONGEST_GAP
+from posesearch.query.array_lookups import firsts_of, rows_of
 from posesearch.query.engine import Round, Scope
-from posesearch.query.frame_scores import FrameScorer
+from posesearch.query.poses.frame_scores import FrameScorer
 from posesearch.query.ranking import MATCH, by_score, rank
-from posesearch.query.sorting import firsts_of, rows_of
+from posesearch.query.ranking.track_linking import HANDOVER, LONGEST_GAP
 from posesearch.query.spec import SearchOptions
 
 PIECES_A_HIT = 3  # candidates in the first round

@@ -4,7 +4,7 @@ import numpy as np
 
 from posesearch.pose.poses import Ints
 from posesearch.pose.tracks import Tracks, ranges
-from posesearch.query.sorting import by_group
+from posesearch.query.array_lookups import by_group
 
 LONGEST_GAP = 2.0  # seconds for which somebody may be lost, as in an embrace
 FARTHEST_RETURN = 1.5  # torso lengths between where they were lost and where they are found again

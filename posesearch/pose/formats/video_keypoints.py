@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from posesearch.errors import Error
-from posesearch.pose import coco
+from posesearch.pose.formats import coco
 from posesearch.pose.poses import Ints, Poses
 from posesearch.texts import name_key
 

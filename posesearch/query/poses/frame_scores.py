@@ -10,9 +10,9 @@ from posesearch.pose.flags import flags_of, has, shows
 from posesearch.pose.poses import Flags, Floats, Ints
 from posesearch.pose.skeleton import LIMBS
 from posesearch.pose.tracks import Tracks
-from posesearch.query.framing import Framing
-from posesearch.query.pins import Pins
 from posesearch.query.ranking import FrameScores
+from posesearch.query.ranking.framing import Framing
+from posesearch.query.ranking.pinned_moments import Pins
 from posesearch.query.spec import SearchOptions
 
 BLOCK_VALUES = 220_000  # frames times dimensions that are described at a time; they stay in the cache

@@ -1,0 +1,1 @@
+"""Reading poses from other programs' files: COCO, MMPose, OpenPose and Buffy Stickmen."""

@@ -1,0 +1,1 @@
+"""Pose search: finding one person who stands as in a query, or as a classifier wants."""
