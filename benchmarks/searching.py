@@ -10,12 +10,11 @@ import psutil
 from processes import POSESEARCH, seconds
 from synthetic import Bodies, synthetic_library
 
-from posesearch import Library, Person
+from posesearch import Library, Person, load_pose
 from posesearch.db.tracks import StoredTracks
 from posesearch.demo import write_picture
 from posesearch.pose.descriptors import load_descriptor
 from posesearch.query.classifiers.classifier import Classifier
-from posesearch.query.ranking import FrameScores, rank
 from posesearch.query.search import probe_for
 from posesearch.query.spec import SearchOptions
 
@@ -45,15 +44,11 @@ def train_classifier(library: Library, bodies: Bodies) -> Classifier:
     return library.train("pose", [Person(examples, row) for row in range(5)], save=False)
 
 
-def exact_twentieths(library: Library, probes: list, thresholds: list) -> np.ndarray:
-    """Return each probe's twentieth best score, from one pass over every frame."""
-    describe, best = load_descriptor("limbs").describe, [[] for _ in probes]
-    for tracks in StoredTracks(library.store).batches():
-        vectors = np.vstack([describe(tracks.poses(slice(n, n + 800))) for n in range(0, len(tracks), 800)])
-        for probe, threshold, scores in zip(probes, thresholds, best, strict=True):
-            frames = FrameScores(*probe(vectors), probe.unit, threshold)
-            scores.extend(rank(tracks, frames, SearchOptions())["score"][:20])
-    return np.array([sorted(scores)[-20] for scores in best])
+def right_hits(library: Library, query: object, options: dict) -> int:
+    """Count the top 20's hits that score within 0.001 of the exact twentieth, or above it."""
+    hits = library.query(query, **options)
+    exact = library.query(query, top=None, min_score=hits[-1].score - 1e-4, **options)
+    return sum(hit.score >= exact[19].score - 0.001 for hit in hits)
 
 
 def milliseconds(search, *arguments, **options) -> float:
@@ -66,7 +61,8 @@ def milliseconds(search, *arguments, **options) -> float:
 def warm(data: Path, library: Library, keys: int) -> dict:
     """Measure time, memory and recall of searches in an open library, beside flat FAISS where that fits."""
     queries = benchmark_queries(data, library)
-    found = [library.query(query, **options) for query, options in queries]
+    for query, options in queries:
+        library.query(query, **options)
     times, most = [], 0
     for query, options in queries * 3:
         times.append(milliseconds(library.query, query, **options))
@@ -79,16 +75,14 @@ def warm(data: Path, library: Library, keys: int) -> dict:
     lookup = library.catalog.ann_index("limbs").select().candidates
     result["lookup ms"] = round(np.median([milliseconds(lookup, probe, LOOKED_UP) for probe in probes]), 1)
     result["training ms"] = round(milliseconds(train_classifier, library, Bodies(data, seed=2)))
-    truth = library.path.with_suffix(".npy")
-    if not truth.exists():
-        np.save(
-            truth, exact_twentieths(library, probes, [library.make_query(q).threshold for q, _ in queries])
-        )
-    right = [
-        hit.score >= least - 0.001 for hits, least in zip(found, np.load(truth), strict=True) for hit in hits
-    ]
-    result["recall"] = round(100 * sum(right) / (20 * len(queries)), 1)
+    result["recall"] = round(
+        100 * sum(right_hits(library, *each) for each in queries) / (20 * len(queries)), 1
+    )
+    named = [load_pose(name) for name in ("hips", "folded", "rest")]
+    result["named pose ms"] = [round(milliseconds(library.query, pose), 1) for pose in named]
+    result["count ms"] = [round(milliseconds(library.timelines, pose)) for pose in named]
     if keys <= FLAT_UP_TO:
+        result["all hits ms"] = round(milliseconds(library.query, named[0], top=None))
         flat = faiss.IndexFlatIP(probes[0].weights.shape[1])
         for tracks in StoredTracks(library.store).batches():
             flat.add(load_descriptor("limbs").describe(tracks.keys))
@@ -112,5 +106,9 @@ def speed(data: Path, out: Path, sizes: tuple[int, ...] = (10_000_000, 1_000_000
     for keys in sizes:
         with synthetic_library(data, out / f"{keys}.db", keys) as library:
             cold = seconds([*POSESEARCH, "query", picture, "--db", library.path], 5)
-            results[f"{keys:,}"] = warm(data, library, keys) | {"cold s": cold}
+            query = [*POSESEARCH, "query", "--pose", "hips", "--db", library.path]
+            commands = {"cold s": cold, "cold --count s": seconds([*query, "--count"], 1)}
+            if keys <= FLAT_UP_TO:
+                commands["cold --top all s"] = seconds([*query, "--top", "all"], 1)
+            results[f"{keys:,}"] = warm(data, library, keys) | commands
     return results
