@@ -26,7 +26,7 @@ OPTIONS = [
     {"parts": "left-arm"},
     {"mirror": False},
 ]
-LOOKED_UP = 700  # key poses: the first round of a search for 20 hits
+LOOKED_UP = 1500  # key poses: the first round of a search for 20 hits
 FLAT_UP_TO = 1_000_000  # key poses; ten million would take 7 GB
 
 

@@ -41,18 +41,16 @@ class Selection:
     def _each(self, lookup: Callable[[Part], Any]) -> Iterable[Any]:
         return (_threads.map if self.size > THREADED_FROM else map)(lookup, self.parts)
 
-    def candidates(self, probe: Probe, count: int) -> tuple[Ints, Floats]:
-        """Return the pieces of about the best `count` key poses, and their falling rough top-k scores."""
-        if not self.parts:
-            return np.zeros(0, int), np.zeros(0)
+    def candidates(self, probe: Probe, count: int) -> tuple[Ints, Floats, Floats]:
+        """Return about the best `count` key poses as `Shard.search` does, with the best first."""
 
-        def best_of(part: Part) -> tuple[Ints, Floats]:
+        def best_of(part: Part) -> tuple[Ints, Floats, Floats]:
             share = min(1, OVERSAMPLING * part.size / self.size)
             return part.shard.search(probe, int(count * share) + 30, part.chosen)
 
-        pieces, scores = map(np.concatenate, zip(*self._each(best_of), strict=True))
+        pieces, scores, depths = map(np.concatenate, zip(*self._each(best_of), strict=True))
         best = np.argsort(-scores)[:count]
-        return pieces[best], scores[best]
+        return pieces[best], scores[best], depths[best]
 
     def around(self, anchors: Floats, count: int, reach: Ints, weights: Floats) -> tuple[Ints, Ints, Floats]:
         """Find about the best `count` key poses for each anchor, and (A, 2) `reach` more before and after.

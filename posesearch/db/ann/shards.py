@@ -189,20 +189,22 @@ class Shard:
         with suppress(OSError):  # it was never written, or another process has replaced it
             self.indexes[0] = read_index(self.folder / f"{self.name}.fine.faiss")
 
-    def search(self, probe: Probe, count: int, chosen: Flags) -> tuple[Ints, Floats]:
+    def search(self, probe: Probe, count: int, chosen: Flags) -> tuple[Ints, Floats, Floats]:
         """Find about the best `count` key poses of the chosen pieces for each of the probe's leads.
 
-        Returns their pieces and rough raw scores. Each is averaged with its track just before and after,
-        which predicts a top-k score, so that far fewer candidates need exact scoring.
+        Returns their pieces, their rough raw scores, and how deep in the lookup each lay, from 0 to 1.
+        A score is averaged with the track just before and after, which predicts a top-k score, so that
+        far fewer candidates need exact scoring.
         """
-        rows = self._nearest(probe.weights[probe.leads], count, chosen)
-        rows = np.unique(rows[rows >= 0])
+        found = self._nearest(probe.weights[probe.leads], count, chosen).T.ravel()
+        rows, places = np.unique(found, return_index=True)
+        rows, depths = rows[rows >= 0], places[rows >= 0] / len(found)
         owner = self._owners(rows)
         first = self.first_rows[owner]
         near = np.clip(rows + np.array([[-1], [0], [1]]), first, first + self.keys[owner] - 1)
         before, own, after = self._best_values(near.ravel(), probe).reshape(3, -1)
         step = SAMPLE_SPACING / np.maximum(self.summaries.key_seconds[owner], SAMPLE_SPACING)
-        return self.pieces[owner], probe.raw(own + step * (before + after - 2 * own) / 3)
+        return self.pieces[owner], probe.raw(own + step * (before + after - 2 * own) / 3), depths
 
     def around(
         self, anchors: Floats, count: int, reach: Ints, weights: Floats, chosen: Flags
@@ -265,7 +267,8 @@ class Shard:
         if size < self.size and size <= SCANNED_UP_TO:
             rows = ranges(self.first_rows[chosen], self.keys[chosen])
             values = np.hstack([self._products(block, weights) for block in _blocks(rows)])
-            return rows[np.argpartition(-values, count - 1)[:, :count]]
+            best = np.argpartition(-values, count - 1)[:, :count]
+            return rows[np.take_along_axis(best, np.argsort(-np.take_along_axis(values, best, 1)), 1)]
         drawn = min(count * self.size // size, self.size)
         rows = nearest(self.indexes, self.moments, projected(weights, self.axes), drawn)
         if size == self.size:

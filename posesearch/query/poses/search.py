@@ -17,8 +17,10 @@ from posesearch.query.ranking import MATCH, by_score, rank
 from posesearch.query.ranking.track_linking import HANDOVER, LONGEST_GAP
 from posesearch.query.spec import SearchOptions
 
-PIECES_A_HIT = 3  # candidates in the first round
-KEYS_A_PIECE = 8  # key poses that are looked up for each candidate piece
+PIECES_A_HIT = 2  # candidates in the first round
+KEYS_A_PIECE, MAX_KEYS_A_PIECE = 30, 800  # key poses that are looked up for each candidate piece
+LOOKUP_GROWTH = 4
+MAX_DEEP_SHARE = 0.05  # of the best pieces may lie in the second half of a lookup
 
 
 class PoseScorer:
@@ -71,7 +73,7 @@ class PoseScorer:
 
     def rank_candidates(self, selection: Selection, count: int, top: int) -> Round:
         """See `Scorer.rank_candidates`. The bound allows for the most that a rough score was too low."""
-        pieces, rough = self._best_pieces(selection, count + 1)
+        pieces, rough = self._best_pieces(selection, count + 1, top)
         matches = self._whole_matches(np.union1d(pieces[:count], self._pinned()), top)
         if len(pieces) <= count:
             return Round(matches, 1.0)  # the index has run dry, so everything must be scored
@@ -83,13 +85,20 @@ class PoseScorer:
         )
         return Round(matches, float(self.frames.probe.unit(rough[count] + underestimate)))
 
-    def _best_pieces(self, selection: Selection, count: int) -> tuple[Ints, Floats]:
-        """Return at least `count` pieces, if there are so many, and their best rough scores, falling."""
-        while len(self._candidates[0]) < count and self._looked_up < selection.size:
-            self._looked_up = max(KEYS_A_PIECE * count, 4 * self._looked_up)
-            pieces, scores = selection.candidates(self.frames.probe, self._looked_up)
+    def _best_pieces(self, selection: Selection, count: int, top: int) -> tuple[Ints, Floats]:
+        """Return at least `count` pieces, if there are so many, and their best rough scores, falling.
+
+        The coarse index can hardly tell apart poses that are nearly alike. While some of the best pieces
+        turn up only deep in its list, more lie beyond, and the lookup is made longer.
+        """
+        is_settled = len(self._candidates[0]) >= count
+        while not is_settled and self._looked_up < selection.size:
+            self._looked_up = max(KEYS_A_PIECE * count, LOOKUP_GROWTH * self._looked_up)
+            pieces, scores, depths = selection.candidates(self.frames.probe, self._looked_up)
             firsts = firsts_of(pieces)
             self._candidates = pieces[firsts], scores[firsts]
+            is_deep = np.mean(depths[firsts[:top]] > 0.5) > MAX_DEEP_SHARE
+            is_settled = len(firsts) >= count and (not is_deep or self._looked_up > MAX_KEYS_A_PIECE * count)
         return self._candidates
 
     def _whole_matches(self, ids: Ints, top: int) -> np.ndarray:
