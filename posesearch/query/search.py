@@ -83,6 +83,7 @@ def as_query(catalog: Catalog, subject: Subject, motion: bool = False, together:
         return MotionQuery(movement_in(catalog, movement_ref(ref, None, None, ()), together))
     if together or len(ref.numbers) == 2:
         return PairQuery(resolve.pair_in(catalog, ref))
+    catalog.ann_index(DEFAULT).open_ahead()  # while the person is estimated
     return PoseQuery(resolve.person_in(catalog, ref))
 
 

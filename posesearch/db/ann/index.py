@@ -1,6 +1,7 @@
 """FAISS files over the key poses: a cache in shards, kept in step with the SQLite file."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -53,10 +54,19 @@ class AnnIndex:
         self._descriptor = descriptor or load_descriptor(name)
         self._folder = cache_folder(store) / f"{name}-v{self._descriptor.version}"
         self._shards: dict[str, Shard] = {}
+        self._opening: dict[str, Future[Shard | None]] = {}
         self._revision: object = None
         self._whole = Selection([])  # every piece that is still in the library
         self._searches = 0
         self.size = 0  # key poses
+
+    def open_ahead(self) -> None:
+        """Begin to read the large shards in other threads, so that a search that follows waits less."""
+        names = {path.name.partition(".")[0] for path in self._folder.glob("*.coarse.faiss")}
+        if names := names & set(Shard.names(self._folder)) - self._shards.keys() - self._opening.keys():
+            threads = ThreadPoolExecutor(2)
+            self._opening |= {name: threads.submit(Shard.open, self._folder, name) for name in names}
+            threads.shutdown(wait=False)
 
     def refresh(self, on_build: Callable[[BuildProgress], None] = lambda progress: None) -> None:
         """Cover every stored piece exactly once, building as little as possible."""
@@ -98,7 +108,12 @@ class AnnIndex:
 
     def _usable(self, live: Ints) -> list[Shard]:
         """Return the shards on disk that are whole, and mostly of `live` pieces that no larger one holds."""
-        known, self._shards = self._shards, {}
+        self.open_ahead()
+        opened = {name: future.result() for name, future in self._opening.items()}
+        known = self._shards | {
+            name: shard for name, shard in opened.items() if shard and shard.is_untouched()
+        }
+        self._shards, self._opening = {}, {}
         for name in Shard.names(self._folder):
             if shard := known.get(name) or Shard.open(self._folder, name):
                 self._shards[name] = shard
