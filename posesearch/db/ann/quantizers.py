@@ -26,6 +26,12 @@ def principal_axes(centred: Floats) -> Floats:
     return np.linalg.qr(rng.standard_normal((basis.shape[1],) * 2, np.float32))[0] @ basis.T
 
 
+def wave_axes(waves: int, dimensions: int) -> Floats:
+    """Return (D, D) axes that put each cosine beside its sine, as the coarse index codes two at a time."""
+    pairs = np.arange(2 * waves).reshape(2, -1).T.ravel()
+    return np.eye(dimensions, dtype=np.float32)[np.append(pairs, np.arange(2 * waves, dimensions))]
+
+
 def projected(vectors: Floats, axes: Floats) -> Floats:
     """Return vectors along the axes, if there are any, padded to a multiple of eight dimensions."""
     vectors = vectors @ axes.T if len(axes) else vectors
@@ -34,7 +40,7 @@ def projected(vectors: Floats, axes: Floats) -> Floats:
     return padded
 
 
-def trained_indexes(sample: Floats, count: int) -> list[Any]:
+def trained_indexes(sample: Floats, count: int, by_residual: bool) -> list[Any]:
     """Return an empty 8-bit index for `count` vectors and, if they are many, a coarse 2-bit IVF-PQ one."""
     import faiss
 
@@ -48,7 +54,7 @@ def trained_indexes(sample: Floats, count: int) -> list[Any]:
     coarse = faiss.IndexIVFPQFastScan(
         faiss.IndexFlatL2(width), width, lists, width // 2, 4, faiss.METRIC_INNER_PRODUCT
     )
-    coarse.by_residual, coarse.cp.spherical, coarse.pq.cp.niter = True, False, 8
+    coarse.by_residual, coarse.cp.spherical, coarse.pq.cp.niter = by_residual, False, 8
     coarse.train(sample)
     return [fine, coarse]
 

@@ -21,6 +21,7 @@ from posesearch.db.ann.quantizers import (
     products,
     projected,
     trained_indexes,
+    wave_axes,
 )
 from posesearch.db.ann.summaries import Summaries
 from posesearch.db.tracks import StoredTracks
@@ -154,9 +155,9 @@ class Shard:
             [block for _, block in _vector_blocks(tracks, descriptor, shuffled[:enough], dimensions)]
         )
         mean = sample.mean(0)
-        axes = principal_axes(sample - mean)
+        axes = wave_axes(descriptor.waves, dimensions) if descriptor.waves else principal_axes(sample - mean)
         sample = projected(sample - mean, axes)
-        indexes = trained_indexes(sample, sizes[:, 1].sum())
+        indexes = trained_indexes(sample, sizes[:, 1].sum(), by_residual=not descriptor.waves)
         added = []
 
         def add(block: Tracks, vectors: Floats) -> None:
@@ -164,7 +165,7 @@ class Shard:
             for index in indexes:
                 index.add(vectors)
             errors = np.linalg.norm(indexes[0].reconstruct_n(first, len(vectors)) - vectors, axis=1)
-            added.append(Summaries.of(block, errors + (np.inf if len(axes) else 0)))
+            added.append(Summaries.of(block, errors + (np.inf if 0 < len(axes) < dimensions else 0)))
 
         with ThreadPoolExecutor(1) as thread:  # one block is quantised while the next is read and described
             adding: Future[None] = thread.submit(lambda: None)

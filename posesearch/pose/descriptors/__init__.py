@@ -95,11 +95,14 @@ class Descriptor:
         needs_pixels: Whether `describe` reads `Poses.appearance`.
         keys_only: Whether only key poses are described, and the frames between them get interpolated
             scores. That is several times as fast, and a hit's best frame is then never a guessed pose.
+        waves: W, if a vector starts with the cosines of W angles and goes on with their sines. The ANN index
+            then codes each angle as a whole, which is far more exact.
     """
 
     version = 1
     needs_pixels = False
     keys_only = False
+    waves = 0
 
     def describe(self, poses: Poses) -> Floats:
         """Return the (N, D) float32 vectors of N poses."""

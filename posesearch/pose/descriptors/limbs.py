@@ -128,6 +128,7 @@ class Limbs(Descriptor):
 
     version = 2
     keys_only = True
+    waves = WAVES
 
     def __init__(self, statistics: Statistics | None = None) -> None:
         self._given = statistics
