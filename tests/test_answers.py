@@ -118,6 +118,19 @@ def test_a_query_without_a_whole_limb_is_refused_with_a_better_moment(library, c
     assert code == 1 and "choose somebody who shows more" in err
 
 
+def test_a_movement_in_close_up_is_refused(library):
+    close_up = hiding(held(("hips", 25), ("rest", 25)), *ARMS[2:], *LEGS)
+    film = add_film(library, "a.mp4", [[piece(close_up)]])
+    with pytest.raises(TooLittleShown, match="never shows a whole arm"):
+        library.query_motion(f"{film}@0-2")
+
+
+@pytest.mark.parametrize("command", [("query", "--pose", "hips"), ("mark", "hips"), ("pose", "a.png")])
+def test_an_empty_output_is_refused_rather_than_ignored(cli, command):
+    code, _, err = cli(*command, "-o", "")
+    assert code and "an empty path" in err
+
+
 def test_one_whole_arm_can_be_searched_for_with_a_word_on_what_is_compared(library):
     add_film(library, "a.mp4", [[piece(held(("hips", 25)))]])
     hits = library.query(Person(hiding(figure("hips"), *ARMS[1::2], *LEGS)))

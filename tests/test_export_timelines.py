@@ -204,6 +204,8 @@ def test_an_edit_list_of_more_than_999_events_goes_on_in_a_second_file(films, tm
     first, second = (edl_events(file, 25) for file in export.files)
     assert (len(first), second) == (999, [(3, 5, 1998, 2000), (3, 5, 2000, 2002)])
     assert [len(read_back(file)) for file in export.files] == [999, 2]
+    shorter = export_hits(tmp_path / "cut.edl", [hit(films[PAL], PAL, 3, 5)])
+    assert shorter.remarks == ["cut_2.edl is from before, and no part of this list"]
 
 
 def in_shot(film, best, shot, actor=None, mirrored=False, size=(256, 144)):

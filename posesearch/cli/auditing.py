@@ -28,6 +28,7 @@ COUNT_OPTIONS = ("min_score", "mirror", "top_k", "films", "where", "facing", "si
     "-o",
     "--output",
     "outputs",
+    type=common.output_name,
     multiple=True,
     metavar="FILE",
     help="Write the sample as a .csv to fill in, or its pictures as .html; repeatable.",

@@ -63,6 +63,12 @@ class PathType(click.Path):
         return Path(os.fsdecode(super().convert(typed_path(value), param, ctx)))
 
 
+def output_name(name: str) -> str:
+    """Return the value of `-o` as it was typed, since a final slash names a folder. It may not be empty."""
+    typed_path(name)
+    return name
+
+
 REF = RefType()
 ESTIMATOR = RegisteredName("posesearch.estimators:ESTIMATORS")
 DESCRIPTOR = RegisteredName("posesearch.pose.descriptors:DESCRIPTORS")

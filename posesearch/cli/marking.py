@@ -17,7 +17,13 @@ PRINTED_COLUMNS = ("verdict", "given_as", "start", "end", "ref")
 @click.option("--wrong", multiple=True, type=common.REF, help="A moment that does not; repeatable.")
 @click.option("--clear", multiple=True, type=common.REF, help="Take back the verdict there; repeatable.")
 @click.option("--table", type=common.FILE, help="Read verdicts from a CSV with the columns ref and verdict.")
-@click.option("-o", "--output", metavar="FILE.csv", help="Write all verdicts, for --table in any library.")
+@click.option(
+    "-o",
+    "--output",
+    type=common.output_name,
+    metavar="FILE.csv",
+    help="Write all verdicts, for --table in any library.",
+)
 @common.db_option
 @common.format_option
 def mark(

@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from posesearch.cli import common
+
 
 def export_options(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command `-o` and the options that go with it.
@@ -16,6 +18,7 @@ def export_options(command: Callable[..., None]) -> Callable[..., None]:
     @click.option(
         "-o",
         "--output",
+        type=common.output_name,
         metavar="FILE",
         help="Also write .png, .html, .csv, .json, .mp4, .fcpxml, .xml, .otio, .edl, .eaf, "
         "or a folder/ of clips.",

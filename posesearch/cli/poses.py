@@ -11,7 +11,9 @@ from posesearch.refs import Ref
 
 @click.command(short_help="Show the people in a frame or a range.")
 @click.argument("ref", type=common.REF)
-@click.option("-o", "--output", metavar="FILE", help="Also draw them, as .png or .jpg.")
+@click.option(
+    "-o", "--output", type=common.output_name, metavar="FILE", help="Also draw them, as .png or .jpg."
+)
 @click.option(
     "--draw",
     type=click.Choice(["stickmen", "marginals", "poselets"], case_sensitive=False),
@@ -68,6 +70,7 @@ def pose(ref: Ref, output: str | None, draw: str, estimator: str | None, db: Pat
 @click.option(
     "-o",
     "--output",
+    type=common.output_name,
     metavar="FILE",
     required=True,
     help="A .csv table, a .json list of OpenPose frames, or a new folder/ for OpenPose's file a frame.",

@@ -29,7 +29,13 @@ from posesearch.refs import Ref
     type=click.Choice(["root", "parts", "sliding"], case_sensitive=False),
     help="Learn the pixels instead: a root filter, one with six parts, or that searching whole frames.",
 )
-@click.option("-o", "--output", metavar="FILE", help="Draw a detector's filters, as .png or .jpg.")
+@click.option(
+    "-o",
+    "--output",
+    type=common.output_name,
+    metavar="FILE",
+    help="Draw a detector's filters, as .png or .jpg.",
+)
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="For sampling negatives.")
 @common.db_option
 @common.format_option

@@ -27,7 +27,7 @@ from posesearch.query.motion.descriptor import MotionDescriptor
 from posesearch.query.motion.movement import Movement, movement_in, movement_ref
 from posesearch.query.motion.search import MotionScorer
 from posesearch.query.pairs.search import PairScorer
-from posesearch.query.poses.coverage import check_coverage
+from posesearch.query.poses.coverage import TooLittleShown, check_coverage, whole_limbs
 from posesearch.query.poses.frame_scores import FrameScorer, main_parts
 from posesearch.query.poses.probes import pose_probe
 from posesearch.query.poses.search import PoseScorer
@@ -185,7 +185,12 @@ def frame_scorer(catalog: Catalog, query: PoseQuery | ClassifierQuery, options: 
 
 
 def _checked_coverage(catalog: Catalog, query: Query, options: SearchOptions) -> str | None:
-    """Refuse a photographed pose that shows too little. A named pose is what it is, and HOG reads pixels."""
+    """Refuse a filmed query that shows too little. A named pose is what it is, and HOG reads pixels."""
+    if isinstance(query, MotionQuery):
+        movement = query.movement
+        if not whole_limbs(movement.samples.poses[movement.rows.ravel()], None).any():
+            cause = f"{movement.ref} never shows a whole arm or leg, too little to tell movements apart"
+            raise TooLittleShown(f"{cause}; choose a wider shot", None)
     if (
         not isinstance(query, PoseQuery)
         or isinstance(query.person, NamedFigure)

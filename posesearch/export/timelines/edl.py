@@ -41,6 +41,8 @@ def write_edl(path: Path, job: ExportJob) -> None:
                 lines += [f"* COMMENT: {name} {value}" for name, value in job.methods.items()]
             record += length
         place.write_text("\n".join(lines) + "\n", "utf-8", newline="\r\n")
+    if (job.folder / (earlier := path.with_stem(f"{path.stem}_{len(parts) + 1}").name)).exists():
+        job.remark(f"{earlier} is from before, and no part of this list")
     if len(parts) > 1:
         job.remark(
             f"An EDL holds {MAX_EVENTS} events, so it goes on in {', '.join(p.name for p in places[1:])}"
