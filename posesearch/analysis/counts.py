@@ -20,7 +20,7 @@ from posesearch.query.poses.frame_scores import FrameScorer
 from posesearch.query.poses.search import PoseScorer
 from posesearch.query.ranking import rank
 from posesearch.query.ranking.track_linking import chains
-from posesearch.query.search import effective_options, frame_scorer, scope_of
+from posesearch.query.search import checked_coverage, effective_options, frame_scorer, framing_of, scope_of
 from posesearch.query.spec import NOT_FOR_COUNTS, ClassifierQuery, PoseQuery, Query, SearchOptions
 
 
@@ -109,7 +109,9 @@ def timelines(catalog: Catalog, query: Query, options: SearchOptions) -> list[Ti
     # In a large library only the shots that may hold a hit are read. The ANN index knows the rest's seconds.
     search = PoseScorer(catalog.store, scope, catalog.ann_index(scope.options.descriptor or DEFAULT), scorer)
     selection, read = search.prunable(min_score), [np.zeros(0, int)]
-    batches = search.batches(0) if selection is None else search.reaching(selection, min_score)
+    batches = (
+        scope.batches(search.needs_pixels) if selection is None else search.reaching(selection, min_score)
+    )
     for frames in in_parallel(lambda tracks: _count(tracks, scorer, min_score), batches):
         tracks = frames.tracks
         read.append(tracks.pieces["id"])
@@ -133,7 +135,9 @@ def _prepared(catalog: Catalog, query: Query, options: SearchOptions) -> tuple[S
     options.refuse(NOT_FOR_COUNTS, "counting")
     options = effective_options(query, options)
     min_score = query.threshold if options.min_score is None else options.min_score
-    return scope_of(catalog, query, options), frame_scorer(catalog, query, options), min_score
+    scope, framing = scope_of(catalog, query, options), framing_of(catalog, query, options)
+    checked_coverage(catalog, query, options)
+    return scope, frame_scorer(catalog, query, options, framing), min_score
 
 
 def _count(tracks: Tracks, scorer: FrameScorer, min_score: float) -> CountedFrames:

@@ -108,7 +108,7 @@ def effective_options(query: Query, options: SearchOptions) -> SearchOptions:
 def search(catalog: Catalog, query: Query, options: SearchOptions) -> Hits:
     """Return the hits of any kind of query."""
     options = effective_options(query, options)
-    if note := _checked_coverage(catalog, query, options):
+    if note := checked_coverage(catalog, query, options):
         log.info("%s", note)
     # One hit more than is wanted tells whether `top` cuts off any that reach `min_score`.
     peek = options.top is not None and options.min_score is not None
@@ -143,10 +143,15 @@ def scope_of(catalog: Catalog, query: Query, options: SearchOptions) -> Scope:
     return Scope(catalog.tracks, options, catalog.file_ids(options.films, options.where), own_shot)
 
 
+def framing_of(catalog: Catalog, query: Query, options: SearchOptions) -> Framing | None:
+    """Return where the query's person is in their frame, if the options ask to match that."""
+    return Framing.of(catalog, query.people) if options.framing else None
+
+
 def scorer_for(catalog: Catalog, query: Query, scope: Scope) -> Scorer:
     """Return the scorer for a query. The scope holds its effective options."""
     options = scope.options
-    framing = Framing.of(catalog, query.people) if options.framing else None
+    framing = framing_of(catalog, query, options)
     if isinstance(query, MotionQuery):
         ann_index = catalog.ann_index("motion", MotionDescriptor())
         return MotionScorer(catalog.store, scope, ann_index, query.movement, framing)
@@ -156,7 +161,7 @@ def scorer_for(catalog: Catalog, query: Query, scope: Scope) -> Scorer:
         return PairScorer(
             catalog.store, scope, descriptor_index(catalog, name), load_descriptor(name), poses, framing
         )
-    frames = frame_scorer(catalog, query, options)
+    frames = frame_scorer(catalog, query, options, framing)
     if isinstance(query, PoseQuery) and query.person.path and (options.per, name) == ("moment", DEFAULT):
         # The query's own moment is the pose by definition, however noisy the frames around it are.
         own = Verdict.of(catalog, PoseSequence.of(query.person), right=True, marked=False)
@@ -164,13 +169,13 @@ def scorer_for(catalog: Catalog, query: Query, scope: Scope) -> Scorer:
     return PoseScorer(catalog.store, scope, catalog.ann_index(name), frames)
 
 
-def frame_scorer(catalog: Catalog, query: PoseQuery | ClassifierQuery, options: SearchOptions) -> FrameScorer:
+def frame_scorer(
+    catalog: Catalog, query: PoseQuery | ClassifierQuery, options: SearchOptions, framing: Framing | None
+) -> FrameScorer:
     """Return what scores frames for one person's pose, given the effective options."""
     name = options.descriptor or DEFAULT
     descriptor_index(catalog, name)
-    framing = Framing.of(catalog, query.people) if options.framing else None
     if isinstance(query, PoseQuery):
-        _checked_coverage(catalog, query, options)
         parts = main_parts(compared_parts(query.person.pose, options.parts))
         threshold = query.threshold if name == DEFAULT else 1.0  # only its scores are calibrated
         probe = probe_for(catalog, query, options)
@@ -184,7 +189,7 @@ def frame_scorer(catalog: Catalog, query: PoseQuery | ClassifierQuery, options: 
     return replace(classifier_scorer(classifier, options), pins=pins, framing=framing, features=features)
 
 
-def _checked_coverage(catalog: Catalog, query: Query, options: SearchOptions) -> str | None:
+def checked_coverage(catalog: Catalog, query: Query, options: SearchOptions) -> str | None:
     """Refuse a filmed query that shows too little. A named pose is what it is, and HOG reads pixels."""
     if isinstance(query, MotionQuery):
         movement = query.movement
